@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import soundfile
+
+from antiphon.clients.replay import replay
+from antiphon.errors import CallError, InputError
+from tests.clients.peer import URL, answer_calls, speech
+
+pytestmark = pytest.mark.looptime
+TURNS = [("one.wav", speech(0.5)), ("two.wav", speech(0.8, rate=44_100))]
+
+
+async def test_turns_are_printed_and_recorded_on_one_clock(monkeypatch, capsys, tmp_path):
+    answer_calls(monkeypatch, gap_s=0.4, reply_text="Hello\x1b[2J\r\nthere\x9b.")
+    await replay(TURNS, URL, key=None, out=tmp_path)
+    assert capsys.readouterr().out.splitlines() == [
+        "[1/2] one.wav",
+        "  user:  Question 1?",
+        "  agent: Hello [2J there .",
+        "  gap:   420 ms",
+        "[2/2] two.wav",
+        "  user:  Question 2?",
+        "  agent: Hello [2J there .",
+        "  gap:   420 ms",
+        "median gap: 420 ms (2 of 2 turns)",
+        f"recording: {tmp_path / 'replay-001.flac'}",
+    ]
+    stereo, rate = soundfile.read(tmp_path / "replay-001.flac")
+    user, agent = (np.flatnonzero(abs(track) > 0.05) / rate for track in stereo.T)
+    assert agent[0] - user[user < agent[0]][-1] == pytest.approx(0.42, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("gap_s", "note"), [(None, "there was no reply"), (0.2, "began 880 ms before the speech in the clip ended")]
+)
+async def test_a_turn_without_a_gap_says_why(monkeypatch, capsys, gap_s, note):
+    answer_calls(monkeypatch, gap_s=gap_s)
+    await replay([("pause.wav", speech(0.5, 0.6, 0.5))], URL, key=None, out=None)
+    printed = capsys.readouterr().out
+    assert note in printed
+    assert "median gap: none (0 of 1 turns)" in printed
+
+
+async def test_a_dropped_call_keeps_its_recording_and_its_words(monkeypatch, capsys, tmp_path):
+    answer_calls(monkeypatch, gap_s=0.4, drops_at_s=2.5)
+    with pytest.raises(CallError, match="dropped"):
+        await replay(TURNS, URL, key=None, out=tmp_path)
+    assert "Hello there." in capsys.readouterr().out
+    assert soundfile.info(tmp_path / "replay-001.flac").duration == pytest.approx(2.5, abs=0.05)
+
+
+async def test_an_unusable_folder_fails_before_the_call(monkeypatch, tmp_path):
+    peers = answer_calls(monkeypatch)
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot create the folder"):
+        await replay(TURNS, URL, key=None, out=tmp_path / "file")
+    assert not peers
