@@ -19,3 +19,9 @@ class EngineError(AntiphonError):
 
 class CallError(AntiphonError):
     """A call that could not be placed, or that the other side ended."""
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "an engine did not answer in time"
+    return str(error) if isinstance(error, AntiphonError) else f"{type(error).__name__}: {error}"

@@ -1,5 +1,5 @@
 """Samples that carry their rate, and the signal processing around them."""
 
-from antiphon.audio.samples import Audio, Resampler, Samples
+from antiphon.audio.samples import Audio, Resampler, Samples, decibels, join
 
-__all__ = ["Audio", "Resampler", "Samples"]
+__all__ = ["Audio", "Resampler", "Samples", "decibels", "join"]

@@ -1,0 +1,73 @@
+"""Takes the agent's own voice out of what the microphone hears."""
+
+import numpy as np
+from pywebrtc_audio import EchoCanceller
+
+from antiphon.audio.samples import Audio, Samples, decibels
+
+RATE, HOP = 16000, 160
+REACH = RATE * 7 // 10  # the longest way from playing a sample to hearing the last of it
+WINDOW = RATE // 4  # of the microphone's signal, searched for in what was played
+SEARCH_EVERY = 2  # hops
+MATCH = 11.0  # how far the best lag must stand out from the others, in standard deviations
+PLAYING_DB, AUDIBLE_DB = -45, -62
+CLEAN_HOPS, CLEAN_LOSS_DB = 150, 40  # this long with the microphone this far below the playback: there is no echo
+MAX_AHEAD = 600 * RATE
+
+
+class EchoFilter:
+    """WebRTC's AEC3, used only while an echo is known to be there.
+
+    Until it has learnt the room, AEC3 also removes most of a voice that speaks over the playback. Callers with a
+    headset or a canceller of their own would pay that for nothing, so their signal passes untouched.
+    """
+
+    def __init__(self) -> None:
+        self.has_echo = False
+        self._canceller = EchoCanceller(RATE)
+        self._ahead = np.zeros(0, np.float32)
+        self._played, self._heard = np.zeros(REACH + WINDOW, np.float32), np.zeros(WINDOW, np.float32)
+        self._since_played = len(self._played)
+        self._hops = self._clean_hops = 0
+
+    def play(self, audio: Audio) -> None:
+        """Audio that is on its way to the loudspeaker, behind whatever is still queued there."""
+        self._ahead = np.concatenate([self._ahead, audio.at(RATE)])[:MAX_AHEAD]
+
+    def process(self, heard: Samples) -> Samples:
+        """One hop of the microphone's signal."""
+        played = np.zeros(HOP, np.float32)
+        played[: len(self._ahead)], self._ahead = self._ahead[:HOP], self._ahead[HOP:]
+        cancelled = self._canceller.process(heard, played)
+        self._since_played = 0 if played.any() else self._since_played + HOP
+        if self._since_played >= len(self._played):
+            return heard
+        self._played = np.concatenate([self._played[HOP:], played])
+        self._heard = np.concatenate([self._heard[HOP:], heard])
+        self._hops += 1
+        if self.has_echo:
+            self._watch_for_headset(decibels(heard), decibels(played))
+        elif self._hops % SEARCH_EVERY == 0 and decibels(heard) > AUDIBLE_DB:
+            self.has_echo = self._likeness() > MATCH
+        return cancelled if self.has_echo else heard
+
+    def _likeness(self) -> float:
+        size = 1 << len(self._played).bit_length()
+        cross = np.fft.rfft(self._played, size) * np.fft.rfft(self._heard * _TAPER, size).conj()
+        # Whitened, or any two voices of one pitch would match; and within the band that a phone line keeps.
+        cross /= np.abs(cross) + 1e-9
+        cross[: size * 200 // RATE] = cross[size * 3600 // RATE :] = 0
+        lags = np.fft.irfft(cross)
+        return float(np.abs(lags[: REACH + 1]).max() / (lags[: REACH + 1].std() + 1e-12))
+
+    def _watch_for_headset(self, heard_db: float, played_db: float) -> None:
+        if heard_db > AUDIBLE_DB and heard_db > decibels(self._played) - CLEAN_LOSS_DB:
+            self._clean_hops = 0
+        elif played_db > PLAYING_DB:
+            self._clean_hops += 1
+        if self._clean_hops >= CLEAN_HOPS:
+            self.has_echo, self._clean_hops = False, 0
+
+
+# An abrupt edge is a click, and a click matches any other.
+_TAPER = np.minimum(1, np.minimum(np.arange(WINDOW), np.arange(WINDOW)[::-1]) / HOP).astype(np.float32)

@@ -1,0 +1,45 @@
+"""Whisper as the worker runs it: audio in, a transcript and a summary of its ending out."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from antiphon.audio import Audio
+from antiphon.audio.mel import RATE
+from antiphon.engines.asr import Transcript
+from antiphon.engines.asr.whisper.network import STATES_PER_SECOND, Decoding, Network
+
+PEAK = 0.5  # every caller is brought to one level
+# Whisper's own rule for a window with no speech in it.
+NO_SPEECH, DOUBTFUL_LOGPROB = 0.6, -1.0
+# Seconds around the end of the audio, over each of which the encoder's states are averaged.
+ENDING_SPANS = ((-0.5, -0.2), (-0.2, 0.0), (0.0, 0.5))
+_LOOP = re.compile(r"( [^\d]{4,80}?)\1{3,}")
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self._network = Network(folder)
+        self.transcribe(Audio.silence(1, RATE), "")
+
+    def transcribe(self, audio: Audio, draft: str) -> Transcript:
+        samples = audio.at(RATE)
+        states, heard = self._network.encode(samples * np.float32(PEAK / max(np.abs(samples).max(), 1e-3)))
+        tokenizer = self._network.tokenizer
+        guess = tokenizer.encode(f" {draft}", add_special_tokens=False).ids if draft else []
+        decoding = self._network.decode(heard, audio.seconds, guess)
+        text = _LOOP.sub(r"\1", tokenizer.decode(decoding.tokens)).strip()
+        logprob = float(np.mean(decoding.logprobs))
+        if not any(map(str.isalnum, text)) or (decoding.no_speech > NO_SPEECH and logprob < DOUBTFUL_LOGPROB):
+            text = ""
+        return Transcript(text, float(np.exp(logprob)), self._ending(states, audio.seconds, decoding))
+
+    def _ending(self, states: NDArray[np.float32], seconds: float, decoding: Decoding) -> NDArray[np.float32]:
+        """How the last moments sounded, and what the decoder made of the last word before it chose a mark."""
+        spans = (np.array(ENDING_SPANS) + seconds) * STATES_PER_SECOND
+        sound = [states[max(0, first) : max(1, last)].mean(0) for first, last in spans.round().astype(int)]
+        pieces = self._network.tokenizer.decode_batch([[token] for token in decoding.tokens])
+        words_end = max((i + 1 for i, piece in enumerate(pieces) if any(map(str.isalnum, piece))), default=0)
+        return np.concatenate([*sound, decoding.states[words_end]])

@@ -1,0 +1,96 @@
+"""Greedy Whisper on a short window, with an earlier transcript as the guess that one decoder pass checks."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from antiphon.audio import Samples
+from antiphon.audio.mel import RATE, log_mel
+from antiphon.engines.models.runtime import Arrays, Session
+
+STATES_PER_SECOND = 50
+# With less silence after the clip, or a shorter window, the decoder falls into loops.
+MIN_WINDOW_S, MIN_PADDING_S, MAX_WINDOW_S = 10, 4, 30
+MAX_TOKENS_PER_SECOND, SPARE_TOKENS = 7, 6
+
+
+@dataclass(frozen=True)
+class Decoding:
+    tokens: list[int]
+    logprobs: list[float]  # of each token, and of the end mark
+    no_speech: float
+    states: NDArray[np.float32]  # the decoder's, before each token and after the last
+
+
+class Network:
+    def __init__(self, folder: Path) -> None:
+        self._encoder, self._decoder = Session(folder / "encoder.onnx"), Session(folder / "decoder.onnx")
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        config = json.loads((folder / "config.json").read_text())
+        self._bands = config["num_mel_bins"]
+        generation = json.loads((folder / "generation_config.json").read_text())
+        vocabulary = {token.content: i for i, token in self.tokenizer.get_added_tokens_decoder().items()}
+        task = ["<|en|>", "<|transcribe|>"] if generation.get("is_multilingual") else []
+        self._prompt = [vocabulary[t] for t in ["<|startoftranscript|>", *task, "<|notimestamps|>"]]
+        self._end = vocabulary["<|endoftext|>"]
+        self._no_speech = self._prompt[-1] - 1  # its name differs between releases, but not its place
+        self._suppressed = [token for token in generation["suppress_tokens"] if token < self._end]
+        heads = config["decoder_attention_heads"]
+        empty = np.zeros((1, heads, 0, config["d_model"] // heads), np.float32)
+        self._no_past = {f"past_{part}{layer}": empty for layer in range(config["decoder_layers"]) for part in "kv"}
+
+    def encode(self, samples: Samples) -> tuple[NDArray[np.float32], Arrays]:
+        """The encoder's states, and what the decoder needs of them."""
+        seconds = min(MAX_WINDOW_S, max(MIN_WINDOW_S, len(samples) / RATE + MIN_PADDING_S))
+        places = round(seconds * STATES_PER_SECOND)
+        mel = log_mel(samples, self._bands, 2 * places)
+        outputs = self._encoder.run({"mel": mel[None], "positions": np.arange(places)})
+        return outputs.pop("states")[0], outputs
+
+    def decode(self, audio: Arrays, seconds: float, draft: Sequence[int]) -> Decoding:
+        limit = round(seconds * MAX_TOKENS_PER_SECOND) + SPARE_TOKENS
+        tokens: list[int] = []
+        logprobs: list[float] = []
+        states: list[NDArray[np.float32]] = []
+        past, fresh, no_speech = self._no_past, self._prompt, 0.0
+        while True:
+            guess = _continuation(tokens, draft)
+            start = len(self._prompt) + len(tokens) - len(fresh)
+            run = np.array([*fresh, *guess])
+            out = self._decoder.run({**audio, **past, "tokens": run[None], "positions": start + np.arange(len(run))})
+            if start == 0:
+                no_speech = float(np.exp(_log_softmax_at(out["logits"][0, 0], self._no_speech)))
+            for row, guessed in enumerate([*guess, None], len(fresh) - 1):
+                logits = out["logits"][0, row, : self._end + 1]
+                logits[self._suppressed] = -np.inf
+                token = int(logits.argmax())
+                logprobs.append(_log_softmax_at(logits, token))
+                states.append(out["states"][0, row])
+                if token == self._end or len(tokens) == limit:
+                    return Decoding(tokens, logprobs, no_speech, np.stack(states))
+                tokens.append(token)
+                if token != guessed:
+                    break
+            kept = len(self._prompt) + len(tokens) - 1
+            past = {name: out[name.replace("past", "present")][:, :, :kept] for name in past}
+            fresh = tokens[-1:]
+
+
+def _continuation(tokens: list[int], draft: Sequence[int]) -> Sequence[int]:
+    """What the draft has after the place that `tokens` has reached, allowing for a word more or less."""
+    if not tokens:
+        return draft
+    for shift in (0, 1, -1, 2, -2, 3, -3):
+        place = len(tokens) + shift
+        if 0 < place <= len(draft) and draft[place - 1] == tokens[-1]:
+            return draft[place : place + 12]
+    return ()
+
+
+def _log_softmax_at(logits: NDArray[np.float32], token: int) -> float:
+    return -float(np.log(np.exp(logits - logits[token].clip(logits.max() - 60)).sum()))

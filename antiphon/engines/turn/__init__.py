@@ -1,0 +1,11 @@
+"""End-of-turn detection: whether a pause is the end of what the user has to say."""
+
+from typing import Protocol
+
+from antiphon.audio import Audio
+from antiphon.engines.asr import Transcript
+
+
+class TurnDetector(Protocol):
+    async def judge(self, audio: Audio, transcript: Transcript) -> float:
+        """The probability that the turn is over. `audio` is its last seconds, and stops just inside the pause."""

@@ -1,0 +1,13 @@
+"""Voice activity detection. It is light enough to run on the event loop."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from antiphon.audio import Samples
+
+RATE = 16000
+
+
+class VoiceDetector(Protocol):
+    def open(self) -> Callable[[Samples], float]:
+        """One stream: it takes each chunk at `RATE`, and gives the latest probability of speech."""
