@@ -30,7 +30,13 @@ def bench(tmp_path, monkeypatch):
                 print(json.dumps({"file": f"{kind}.wav", "kind": kind, **labels}), file=manifest)
         data = tmp_path if kinds else None
         await run_turns(
-            URL, key=None, data=data, out=tmp_path, scenarios=list(scenarios), limit=limit, synthesise=lambda _: tone(1)
+            URL,
+            key=None,
+            data=data,
+            out=tmp_path,
+            scenarios=list(scenarios),
+            limit=limit,
+            synthesise=lambda texts: [tone(1) for _ in texts],
         )
         return json.loads((tmp_path / "turns.json").read_text())
 

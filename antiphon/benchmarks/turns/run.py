@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,7 +29,7 @@ async def run_turns(
     out: Path,
     scenarios: list[str] | None,
     limit: int | None,
-    synthesise: Callable[[str], Audio],
+    synthesise: Callable[[Sequence[str]], list[Audio]],
 ) -> None:
     """Print a table and write `out/turns.json`. `synthesise` speaks the starter set, if there is no `data`."""
     names = list(dict.fromkeys(scenarios or SCENARIOS))

@@ -1,6 +1,6 @@
 """A synthetic set of clips, for running the scenarios with no recordings at hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,13 +71,11 @@ _BURSTS = (
 )
 
 
-def starter_clips(synthesise: Callable[[str], Audio]) -> list[Clip]:
+def starter_clips(synthesise: Callable[[Sequence[str]], list[Audio]]) -> list[Clip]:
     spoken = {"question": _QUESTIONS, "backchannel": _BACKCHANNELS, "stop": _STOPS}
-    clips = [
-        _clip(kind, number, synthesise(text), text)
-        for kind, texts in spoken.items()
-        for number, text in enumerate(texts)
-    ]
+    lines = [(kind, number, text) for kind, texts in spoken.items() for number, text in enumerate(texts)]
+    recordings = synthesise([text for *_, text in lines])
+    clips = [_clip(kind, number, audio, text) for (kind, number, text), audio in zip(lines, recordings, strict=True)]
     clips += [_with_pause(question, number) for number, question in enumerate(clips[:_LONG_QUESTIONS])]
     clips += [replace(_clip("noise", number, _burst(*shape)), burst=True) for number, shape in enumerate(_BURSTS)]
     return clips

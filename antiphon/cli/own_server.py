@@ -1,0 +1,65 @@
+"""A server for the length of one command, in its own process so that it and the client keep their own time."""
+
+import asyncio
+import contextlib
+import multiprocessing
+import secrets
+import signal
+import sys
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+
+from pydantic import SecretStr
+
+from antiphon.engines import catalogue
+from antiphon.errors import AntiphonError, CallError
+from antiphon.server.serving import listen, serving, url_of
+from antiphon.settings import Settings
+
+
+@contextlib.contextmanager
+def target(url: str | None, settings: Settings) -> Iterator[tuple[str, str | None]]:
+    """The URL to call and its key."""
+    if url:
+        yield url, settings.api_key.get_secret_value() if settings.api_key else None
+        return
+    key = secrets.token_urlsafe()
+    private = settings.model_copy(update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key)})
+    models = catalogue.pull(private.engines)
+    print("Starting a server", file=sys.stderr)
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("spawn").Process(target=_serve, args=(private, models, theirs))
+    process.start()
+    theirs.close()
+    try:
+        yield _address(ours), key
+    finally:
+        ours.close()
+        process.join()
+
+
+def _address(line: Connection) -> str:
+    try:
+        answer = line.recv()
+    except EOFError:
+        raise CallError("the server stopped before it was ready") from None
+    if isinstance(answer, AntiphonError):
+        raise answer
+    return str(answer)
+
+
+def _serve(settings: Settings, models: catalogue.Models, line: Connection) -> None:
+    """Runs until the line closes, which it also does if the command is killed."""
+
+    async def run() -> None:
+        with listen(settings) as listener:
+            async with serving(settings, listener, models):
+                line.send(url_of(listener))
+                await asyncio.to_thread(line.poll, None)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(BrokenPipeError):
+        try:
+            asyncio.run(run())
+        except AntiphonError as error:
+            line.send(error)

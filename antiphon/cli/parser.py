@@ -1,0 +1,98 @@
+"""The commands and their flags."""
+
+import argparse
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from antiphon.benchmarks.turns import SCENARIOS
+from antiphon.cli import commands
+from antiphon.settings import Settings
+
+Parser = argparse.ArgumentParser
+ENGINE_SETTINGS = ("preset", "asr", "turn", "llm", "tts", "cache_dir")
+OWN_SERVER_SETTINGS = Settings.model_fields.keys() - {"host", "port", "max_calls"}
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="antiphon", description="A full-duplex spoken dialogue server.")
+    top = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    _command(top, "serve", "run the server", commands.serve, Settings.model_fields)
+
+    replay = _command(top, "replay", "play audio files to a server as one call", commands.replay, OWN_SERVER_SETTINGS)
+    replay.add_argument("files", nargs="*", type=Path, metavar="FILE", help="one turn each, in any common format")
+    replay.add_argument("--say", action="append", default=[], metavar="TEXT", help="synthesise a turn, after the files")
+    replay.add_argument("--url", help="a Realtime server; without it, one is started for this call")
+    replay.add_argument("--out", type=Path, metavar="DIR", help="save a stereo recording here")
+
+    models = _group(top, "models", "manage the models")
+    _command(models, "pull", "download and convert the models ahead of time", commands.pull, ENGINE_SETTINGS)
+
+    suites = _group(_group(top, "bench", "measure any Realtime server"), "run", "run a suite")
+    turns = _command(
+        suites, "turns", "reply gap, hesitation, overlap and echo", commands.bench_turns, OWN_SERVER_SETTINGS
+    )
+    turns.add_argument("--url", help="a Realtime server; without it, one is started for this run")
+    turns.add_argument(
+        "--data", type=Path, metavar="DIR", help="clips with a manifest.jsonl; without it, synthetic ones"
+    )
+    turns.add_argument("--scenario", action="append", choices=SCENARIOS, help="run only these; may be repeated")
+    turns.add_argument("--limit", type=_positive, metavar="N", help="clips in each scenario")
+    turns.add_argument("--out", type=Path, required=True, metavar="DIR", help="where turns.json goes")
+
+    train = _command(
+        _group(top, "train", "train a model"), "turn", "the end-of-turn head", commands.train_turn, ["cache_dir"]
+    )
+    train.add_argument(
+        "--data",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="clips with a manifest.jsonl; may be repeated",
+    )
+    train.add_argument(
+        "--voice",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a Piper voice for the built-in sentences; may be repeated",
+    )
+    train.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the weights and the features go")
+    return parser
+
+
+def _group(
+    parent: "argparse._SubParsersAction[Parser]", name: str, purpose: str
+) -> "argparse._SubParsersAction[Parser]":
+    return parent.add_parser(name, help=purpose, description=purpose).add_subparsers(required=True, metavar="COMMAND")
+
+
+def _command(
+    parent: "argparse._SubParsersAction[Parser]",
+    name: str,
+    purpose: str,
+    run: Callable[[argparse.Namespace], None],
+    settings: Collection[str],
+) -> Parser:
+    parser = parent.add_parser(name, help=purpose, description=purpose)
+    parser.set_defaults(run=run)
+    group = parser.add_argument_group("settings", "Each can also be an ANTIPHON_* variable, or a key in the TOML file.")
+    group.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of settings")
+    for setting, field in Settings.model_fields.items():
+        if setting in settings:
+            default = "" if field.default in (None, "") else f" (default: {field.default})"
+            flag, text = f"--{setting.replace('_', '-')}", f"{field.description}{default}".replace("%", "%%")
+            if field.annotation is bool:
+                group.add_argument(flag, action=argparse.BooleanOptionalAction, default=argparse.SUPPRESS, help=text)
+            else:
+                choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
+                group.add_argument(flag, choices=choices, default=argparse.SUPPRESS, help=text)
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number above 0")
+    return int(text)

@@ -1,0 +1,45 @@
+"""The microphone's signal, made ready: one rate, no echo, in hops of 10 ms, each known to be voiced or not."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from antiphon.audio import Audio, Resampler, Samples, join
+from antiphon.audio.echo import HOP, RATE, EchoFilter
+from antiphon.dialogue.hearing.voicing import HOP_S, Voicing
+from antiphon.engines.vad import VoiceDetector
+
+RECENT_HOPS = 300
+
+
+class Ear:
+    def __init__(self, vad: VoiceDetector) -> None:
+        self.voicing, self.echo = Voicing(vad.open()), EchoFilter()
+        self.recent: deque[Samples] = deque(maxlen=RECENT_HOPS)
+        self._hops = 0
+        self._microphone, self._loudspeaker = Resampler(RATE, RATE), Resampler(RATE, RATE)
+        self._rest: Samples = np.zeros(0, np.float32)
+
+    @property
+    def now(self) -> float:
+        return self._hops * HOP_S
+
+    @property
+    def rate(self) -> int:
+        return self._microphone.source_rate
+
+    def hops(self, audio: Audio) -> Iterator[Samples]:
+        if audio.rate != self._microphone.source_rate:
+            self._microphone = Resampler(audio.rate, RATE)
+        self._rest = join([self._rest, self._microphone.push(audio).samples])
+        while len(self._rest) >= HOP:
+            hop, self._rest = self.echo.process(self._rest[:HOP].copy()), self._rest[HOP:]
+            self._hops += 1
+            self.recent.append(hop)
+            yield hop
+
+    def expect_echo_of(self, audio: Audio) -> None:
+        if audio.rate != self._loudspeaker.source_rate:
+            self._loudspeaker = Resampler(audio.rate, RATE)
+        self.echo.play(self._loudspeaker.push(audio))

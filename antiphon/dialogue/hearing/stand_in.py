@@ -1,0 +1,35 @@
+"""A clock that counts samples stops when they do. This puts the wall clock behind it."""
+
+import asyncio
+from collections.abc import Callable
+
+LATE_S, STEP_S = 0.4, 0.05
+
+
+class StandIn:
+    """Offers silence in place of input that is late, for as long as `fill_in` takes it."""
+
+    def __init__(self, fill_in: Callable[[float], bool]) -> None:
+        self.seconds = 0.0  # of silence that the client's own clock never saw
+        self._fill_in = fill_in
+        self._timer: asyncio.TimerHandle | None = None
+
+    def watch(self, chunk_s: float = 0.0) -> None:
+        """The next chunk is not late before the last one's length has passed."""
+        if self._timer is None:
+            self._wait(LATE_S + min(chunk_s, 1), LATE_S)
+
+    def stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+    def _wait(self, delay: float, silence: float) -> None:
+        self._timer = asyncio.get_running_loop().call_later(delay, self._offer, silence)
+
+    def _offer(self, silence: float) -> None:
+        self.seconds += silence
+        if self._fill_in(silence):
+            self._wait(STEP_S, STEP_S)
+        else:
+            self.seconds, self._timer = self.seconds - silence, None

@@ -1,0 +1,73 @@
+"""The audio of one user turn, and its transcript so far."""
+
+import numpy as np
+
+from antiphon.audio import Audio, Samples, join
+from antiphon.dialogue.history import new_id
+from antiphon.engines.asr import MAX_SECONDS, Recogniser, Transcript
+from antiphon.engines.vad import RATE
+from antiphon.engines.worker import Urgency
+
+HOP = RATE // 100
+SETTLE_HOPS = 900  # more than this is cut in two, so that the last pass of a long turn is as short as any
+SPARE_HOPS = 100  # left after a cut, where the words are still unsure
+QUIET_HOPS = 25  # the stretch whose quietest place is cut
+BEFORE_VOICE_HOPS, AFTER_VOICE_HOPS = 100, 30
+
+
+class Utterance:
+    def __init__(self, recogniser: Recogniser) -> None:
+        self.id = new_id("item")
+        self.hops = 0
+        self.level = -100.0  # its peak
+        self._recogniser = recogniser
+        self._settled: list[str] = []  # the text of audio that has been let go
+        self._open: list[tuple[Samples, bool]] = []  # each later hop, and whether it was voiced
+        self._draft = ""
+
+    @property
+    def seconds(self) -> float:
+        return self.hops * HOP / RATE
+
+    @property
+    def open_seconds(self) -> float:
+        return len(self._open) * HOP / RATE
+
+    def add(self, hop: Samples, *, voiced: bool) -> None:
+        self._open.append((hop, voiced))
+        self.hops += 1
+
+    def continue_from(self, earlier: "Utterance") -> None:
+        """Put an earlier piece of the same turn in front of this one, of which nothing may be settled yet."""
+        self._settled, self._open = earlier._settled, earlier._open + self._open
+        self._draft = f"{earlier._draft} {self._draft}".strip()
+        self.hops, self.level = self.hops + earlier.hops, max(self.level, earlier.level)
+
+    async def recognise(self, urgency: Urgency) -> tuple[Transcript, Audio]:
+        """All that has been said, and the latest audio. One call at a time; it may be cancelled anywhere."""
+        longest = SETTLE_HOPS if urgency is Urgency.SPARE else MAX_SECONDS * 100
+        while len(self._open) > longest:
+            cut = self._quietest_place()
+            piece, _ = await self._transcribe(cut, urgency)
+            self._settled.append(piece.text)
+            self._draft = " ".join(self._draft.split()[len(piece.text.split()) :])
+            del self._open[:cut]
+        last, audio = await self._transcribe(len(self._open), urgency)
+        self._draft = last.text
+        settled = [text for text in self._settled if text]
+        confidence = 1.0 if settled else last.confidence
+        return Transcript(" ".join([*settled, last.text]).strip(), confidence, last.ending), audio
+
+    async def _transcribe(self, hops: int, urgency: Urgency) -> tuple[Transcript, Audio]:
+        voiced = [i for i, (_, on) in enumerate(self._open[:hops]) if on]
+        if not voiced:  # given silence or noise, a recogniser makes words up
+            return Transcript(""), Audio.silence(0, RATE)
+        first, last = max(0, voiced[0] - BEFORE_VOICE_HOPS), min(hops, voiced[-1] + AFTER_VOICE_HOPS)
+        audio = Audio(join(hop for hop, _ in self._open[first:last]), RATE)
+        return await self._recogniser.transcribe(audio, self._draft, urgency), audio
+
+    def _quietest_place(self) -> int:
+        last = min(len(self._open) - SPARE_HOPS, MAX_SECONDS * 100)
+        first = last // 3
+        power = np.square([hop for hop, _ in self._open[first:last]]).mean(1)
+        return first + int(np.convolve(power, np.ones(QUIET_HOPS), "valid").argmin()) + QUIET_HOPS // 2

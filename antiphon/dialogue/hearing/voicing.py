@@ -1,0 +1,76 @@
+"""Where the user's voice starts and stops.
+
+The VAD knows speech from other sounds but is slow to let go. The level knows at once that a sound has stopped, and
+whether it stands out from the room. A voice needs both to start, and either to stop.
+"""
+
+from collections.abc import Callable
+
+from antiphon.audio import Samples, decibels, join
+from antiphon.dialogue.hearing.room import Room
+
+HOP_S = 0.01
+START_HOPS, STOP_HOPS = 3, 6
+LINGER_HOPS = 12  # if the VAD still hears speech this long after a stop, the voice had only sunk
+LOOK_BACK_HOPS = 100  # a start is dated back to where the VAD first heard speech, by this much at most
+TAIL_DB = 27  # this far below the last word's peak, a sound is its reverberation or a breath
+PEAK_DECAY_DB = 0.1  # per hop
+DISTANT_DB = 22  # this far below the caller's usual level, a voice is someone else's
+VAD_LEVEL_DB, VAD_ROOM_DB, MAX_GAIN_DB = -20, -52, 25  # the VAD misses much of a quiet voice unless it is raised
+
+
+class Voicing:
+    def __init__(self, vad: Callable[[Samples], float]) -> None:
+        self.threshold = 0.5
+        self.on = False
+        self.edge = 0.0  # how many seconds before it was noticed the latest start or stop really happened
+        self.level = -100.0
+        self.room = Room()
+        self._vad = vad
+        self._caller: float | None = None  # the usual peak level of the caller's turns
+        self._previous = join([])
+        self._peak = -100.0
+        self._contrary_hops = self._speech_hops = 0
+        self._since_stop = LOOK_BACK_HOPS
+        self._sunk = False
+
+    def push(self, hop: Samples, *, wary: bool) -> bool:
+        """Take 10 ms and return whether `on` has changed. `wary` asks for a voice as near as the caller's."""
+        self.level, self._previous = decibels(join([self._previous, hop])), hop
+        self._peak = max(self.level, self._peak - PEAK_DECAY_DB)
+        speech = self._vad(self._raised(hop))
+        self._speech_hops = self._speech_hops + 1 if speech >= self.threshold else 0
+        self.room.push(self.level, speech=speech >= self.threshold)
+        quiet = max(self.room.level, self._peak - TAIL_DB)
+        changed = self._stops(speech, quiet) if self.on else self._starts(speech, quiet, wary=wary)
+        if changed:
+            self.on, self._contrary_hops, self._since_stop = not self.on, 0, 0
+        return changed
+
+    def learn_caller(self, level: float) -> None:
+        self._caller = level if self._caller is None else (self._caller + level) / 2
+
+    def _raised(self, hop: Samples) -> Samples:
+        loudest = max(self._peak, self._caller or self._peak)
+        gain = min(VAD_LEVEL_DB - loudest, VAD_ROOM_DB - self.room.floor, MAX_GAIN_DB)
+        return hop * float(10 ** (max(gain, 0) / 20))
+
+    def _stops(self, speech: float, quiet: float) -> bool:
+        self._sunk &= self.level < quiet + 3 and not self.room.talks
+        if speech < self.threshold * 0.7 or (self.level < quiet and not self._sunk):
+            self._contrary_hops += 1
+        else:
+            self._contrary_hops = 0
+        self.edge = STOP_HOPS * HOP_S
+        return self._contrary_hops >= STOP_HOPS
+
+    def _starts(self, speech: float, quiet: float, *, wary: bool) -> bool:
+        nearest = self._caller - DISTANT_DB if wary and self._caller else quiet
+        self._contrary_hops = self._contrary_hops + 1 if self.level > max(quiet + 3, nearest) else 0
+        self._since_stop += 1
+        lingers = (
+            self._since_stop == LINGER_HOPS and self._speech_hops > LINGER_HOPS and speech > (1 + self.threshold) / 2
+        )
+        self._sunk = lingers and not self.room.talks
+        self.edge = max(START_HOPS, min(self._speech_hops, self._since_stop, LOOK_BACK_HOPS)) * HOP_S
+        return self._sunk or (self._contrary_hops >= START_HOPS and self._speech_hops > 0)

@@ -1,0 +1,65 @@
+"""Sends a reply's audio a small lead ahead of the loudspeaker, and keeps the ledger of what has been played."""
+
+import asyncio
+from collections.abc import Callable
+
+import numpy as np
+
+from antiphon.audio import Audio, Samples
+from antiphon.dialogue.events import Emit, Response, ResponseAudio, ResponseText
+from antiphon.dialogue.speaking.track import Track
+
+FRAME_S = 0.02
+UNPACED_FRAME_S = 0.5
+DUCKED = 10 ** (-18 / 20)
+
+
+class Playout:
+    """With a lead of None, everything is sent as soon as it exists and cannot be held."""
+
+    def __init__(self, response: Response, track: Track, lead_s: float | None, emit: Emit) -> None:
+        self._response, self._track, self._lead_s, self._emit = response, track, lead_s, emit
+        self._clock: Callable[[], float] = asyncio.get_running_loop().time
+        self._dry_at = 0.0  # when the listener will have played all that was sent
+        self._gain = self._wanted_gain = 1.0
+
+    @property
+    def seconds_played(self) -> float:
+        return max(0.0, self._response.item.seconds - self._queued)
+
+    @property
+    def _queued(self) -> float:
+        return max(0.0, self._dry_at - self._clock())
+
+    def set_gain(self, gain: float) -> None:
+        """A gain of 0 holds the reply where it is."""
+        self._wanted_gain = gain
+        self._track.wake()
+
+    async def run(self) -> None:
+        """Returns when all has been played, or, unpaced, sent."""
+        track = self._track
+        while not (track.finished and track.empty):
+            if track.empty or self._wanted_gain == 0 == (self._gain if track.started else 0):
+                await track.changed()
+            elif self._lead_s is not None and (early := self._queued + FRAME_S - self._lead_s) > 0.001:
+                await asyncio.sleep(early)
+            else:
+                self._send(*track.take(UNPACED_FRAME_S if self._lead_s is None else FRAME_S))
+        if self._lead_s is not None:
+            await asyncio.sleep(self._queued)
+
+    def _send(self, samples: Samples, words: list[tuple[float, str]]) -> None:
+        item = self._response.item
+        if len(samples):
+            # A change of gain is spread over the frame, or it would click.
+            audio = Audio(
+                samples * np.linspace(self._gain, self._wanted_gain, len(samples), dtype=np.float32), self._track.rate
+            )
+            self._gain = self._wanted_gain
+            self._dry_at = max(self._dry_at, self._clock()) + audio.seconds
+            item.seconds += audio.seconds
+            self._emit(ResponseAudio(self._response, audio))
+        for at, written in words:
+            item.add_word(written, at)
+            self._emit(ResponseText(self._response, written))

@@ -1,0 +1,5 @@
+"""OpenAI's Realtime protocol, with no socket in it: messages in, events out."""
+
+from antiphon.server.realtime.connection import Connection
+
+__all__ = ["Connection"]

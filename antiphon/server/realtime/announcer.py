@@ -1,0 +1,157 @@
+"""Says what happens in a call in the protocol's events, in the protocol's order."""
+
+import base64
+from collections.abc import Callable
+from typing import Any
+
+from antiphon.dialogue import events
+from antiphon.dialogue.history import History, Item, new_id
+from antiphon.server.realtime.session import Session
+
+Json = dict[str, Any]
+
+_STATUS: dict[events.Outcome, str] = {
+    "completed": "completed",
+    "turn_detected": "cancelled",
+    "client_cancelled": "cancelled",
+    "max_output_tokens": "incomplete",
+    "failed": "failed",
+}
+_TRANSCRIPTION = "conversation.item.input_audio_transcription"
+
+
+def describe_item(item: Item, *, in_progress: bool = False) -> Json:
+    side = "output" if item.role == "assistant" else "input"
+    part = (
+        {"type": f"{side}_audio", "transcript": item.text}
+        if item.spoken
+        else {"type": f"{side}_text", "text": item.text}
+    )
+    return {
+        "id": item.id,
+        "object": "realtime.item",
+        "type": "message",
+        "role": item.role,
+        "status": "in_progress" if in_progress else "completed" if item.complete else "incomplete",
+        "content": [] if in_progress else [part],
+    }
+
+
+class Announcer:
+    def __init__(self, session: Session, history: History, send: Callable[[Json], None]) -> None:
+        self.session = session
+        self._history, self._send = history, send
+        self._conversation_id = new_id("conv")
+
+    def send(self, kind: str, /, **fields: Any) -> None:
+        self._send({"type": kind, "event_id": new_id("event"), **fields})
+
+    def error(self, kind: str, code: str, message: str, param: str | None = None, event_id: str | None = None) -> None:
+        self.send("error", error={"type": kind, "code": code, "message": message, "param": param, "event_id": event_id})
+
+    def item_created(self, item: Item) -> None:
+        for stage in ("added", "done"):
+            self._item(stage, item)
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.ResponseAudio(response, audio):
+                delta = base64.b64encode(response.options.codec.encode(audio)).decode()
+                self.send("response.output_audio.delta", **_place(response), delta=delta)
+            case events.ResponseText(response, text):
+                self.send(f"{_text_stream(response)}.delta", **_place(response), delta=text)
+            case events.ResponseStarted(response):
+                self._response_started(response)
+            case events.ResponseEnded():
+                self._response_ended(event)
+            case events.SpeechStarted(item_id, at):
+                self.send("input_audio_buffer.speech_started", item_id=item_id, audio_start_ms=round(at * 1000))
+            case events.SpeechStopped(item_id, at):
+                self.send("input_audio_buffer.speech_stopped", item_id=item_id, audio_end_ms=round(at * 1000))
+            case events.TurnCommitted(item):
+                self.send("input_audio_buffer.committed", item_id=item.id, previous_item_id=self._history.before(item))
+                self.item_created(item)
+            case events.ItemRemoved(item_id):
+                self.send("conversation.item.deleted", item_id=item_id)
+            case events.SilenceTimedOut(start, end):
+                span = {"audio_start_ms": round(start * 1000), "audio_end_ms": round(end * 1000)}
+                self.send("input_audio_buffer.timeout_triggered", item_id=new_id("item"), **span)
+            case events.WordsHeard(item_id, text):
+                self._transcription("delta", item_id, delta=text)
+            case events.Transcribed(item, None):
+                usage = {"type": "duration", "seconds": round(item.seconds, 2)}
+                self._transcription("completed", item.id, transcript=item.text, usage=usage)
+            case events.Transcribed(item, error):
+                self._transcription("failed", item.id, error={"type": "server_error", "message": error})
+
+    def _transcription(self, stage: str, item_id: str, **fields: Any) -> None:
+        if self.session.audio.input.transcription:
+            self.send(f"{_TRANSCRIPTION}.{stage}", item_id=item_id, content_index=0, **fields)
+
+    def _item(self, stage: str, item: Item, *, in_progress: bool = False) -> None:
+        described = describe_item(item, in_progress=in_progress)
+        self.send(f"conversation.item.{stage}", item=described, previous_item_id=self._history.before(item))
+
+    def _response_started(self, response: events.Response) -> None:
+        self.send("response.created", response=self._describe(response, "in_progress", output=[]))
+        item = describe_item(response.item, in_progress=True)
+        self.send("response.output_item.added", response_id=response.id, output_index=0, item=item)
+        if not response.aside:
+            self._item("added", response.item, in_progress=True)
+        self.send("response.content_part.added", **_place(response), part=_part(response))
+
+    def _response_ended(self, event: events.ResponseEnded) -> None:
+        response, status, place = event.response, _STATUS[event.outcome], _place(event.response)
+        if response.options.spoken:
+            self.send("response.output_audio.done", **place)
+        self.send(f"{_text_stream(response)}.done", **place, **{_text_field(response): response.item.text})
+        self.send("response.content_part.done", **place, part=_part(response))
+        if not response.aside:
+            self._item("done", response.item)
+        item = describe_item(response.item)
+        self.send("response.output_item.done", response_id=response.id, output_index=0, item=item)
+        details: Json | None = None if status == "completed" else {"type": status, "reason": event.outcome}
+        if event.error:
+            details = {"type": status, "error": {"type": "server_error", "code": "engine_failed"}}
+        read, written = event.usage.input_tokens, event.usage.output_tokens
+        usage = {
+            "total_tokens": read + written,
+            "input_tokens": read,
+            "output_tokens": written,
+            "input_token_details": {"text_tokens": read, "audio_tokens": 0, "cached_tokens": 0},
+            "output_token_details": {"text_tokens": written, "audio_tokens": 0},
+        }
+        self.send(
+            "response.done",
+            response=self._describe(response, status, output=[item], status_details=details, usage=usage),
+        )
+        if event.error:
+            self.error("server_error", "engine_failed", event.error)
+
+    def _describe(self, response: events.Response, status: str, **fields: Any) -> Json:
+        return {
+            "id": response.id,
+            "object": "realtime.response",
+            "status": status,
+            "conversation_id": None if response.aside else self._conversation_id,
+            "output_modalities": ["audio" if response.options.spoken else "text"],
+            "max_output_tokens": response.options.max_tokens or "inf",
+            "metadata": response.metadata,
+            **fields,
+        }
+
+
+def _place(response: events.Response) -> Json:
+    return {"response_id": response.id, "item_id": response.item.id, "output_index": 0, "content_index": 0}
+
+
+def _text_stream(response: events.Response) -> str:
+    return "response.output_audio_transcript" if response.options.spoken else "response.output_text"
+
+
+def _text_field(response: events.Response) -> str:
+    return "transcript" if response.options.spoken else "text"
+
+
+def _part(response: events.Response) -> Json:
+    return {"type": "audio" if response.options.spoken else "text", _text_field(response): response.item.text}

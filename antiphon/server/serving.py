@@ -1,0 +1,73 @@
+"""Runs the app on a port, with its engines."""
+
+import asyncio
+import contextlib
+import gc
+import os
+import socket
+from collections.abc import AsyncIterator, Iterator
+
+import uvicorn
+
+from antiphon.engines import catalogue
+from antiphon.errors import InputError
+from antiphon.server.access import is_loopback
+from antiphon.server.app import Gateway
+from antiphon.server.websocket import MAX_MESSAGE_BYTES
+from antiphon.settings import Settings
+
+
+def listen(settings: Settings) -> socket.socket:
+    """Done before anything slow, so that a taken port is known at once."""
+    host, port = settings.host, settings.port
+    if settings.api_key is None and not is_loopback(host):
+        raise InputError(f"listening on {host} needs an API key: set ANTIPHON_API_KEY or --api-key")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise InputError(f"cannot listen on {host}:{port}: {cause}") from error
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"ws://{f'[{host}]' if ':' in host else host}:{port}/v1/realtime"
+
+
+@contextlib.asynccontextmanager
+async def answering(gateway: Gateway, listener: socket.socket) -> AsyncIterator[None]:
+    # asyncio turns Nagle's algorithm off only on sockets that name their protocol, which this one does not.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        gateway.app,
+        ws="websockets-sansio",
+        ws_max_size=MAX_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
+        lifespan="off",
+        log_level="warning",
+        timeout_graceful_shutdown=2,
+    )
+    server = _Server(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await task
+
+
+@contextlib.asynccontextmanager
+async def serving(settings: Settings, listener: socket.socket, models: catalogue.Models) -> AsyncIterator[None]:
+    """Entered once the engines are warm; until then, /readyz and calls are answered with 503."""
+    gateway = Gateway(settings)
+    async with answering(gateway, listener), catalogue.running(settings.engines, models, settings.threads) as engines:
+        gc.freeze()  # a full collection over all that was imported would stall the audio
+        gateway.engines = engines
+        yield
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are left to the program that runs this server."""
+        yield
