@@ -8,7 +8,8 @@ from antiphon.audio.samples import Audio, Samples, decibels
 RATE, HOP = 16000, 160
 REACH = RATE * 7 // 10  # the longest way from playing a sample to hearing the last of it
 WINDOW = RATE // 4  # of the microphone's signal, searched for in what was played
-SEARCH_EVERY = 2  # hops
+SEARCH_EVERY, RECHECK_EVERY = 2, 10  # hops
+LEFT_TO_AEC = RATE * 6 // 100
 MATCH = 11.0  # how far the best lag must stand out from the others, in standard deviations
 PLAYING_DB, AUDIBLE_DB = -45, -62
 CLEAN_HOPS, CLEAN_LOSS_DB = 150, 40  # this long with the microphone this far below the playback: there is no echo
@@ -23,8 +24,8 @@ class EchoFilter:
     """
 
     def __init__(self) -> None:
-        self.has_echo = False
-        self._canceller = EchoCanceller(RATE)
+        self._canceller: EchoCanceller | None = None
+        self._delay = 0
         self._ahead = np.zeros(0, np.float32)
         self._played, self._heard = np.zeros(REACH + WINDOW, np.float32), np.zeros(WINDOW, np.float32)
         self._since_played = len(self._played)
@@ -38,27 +39,41 @@ class EchoFilter:
         """One hop of the microphone's signal."""
         played = np.zeros(HOP, np.float32)
         played[: len(self._ahead)], self._ahead = self._ahead[:HOP], self._ahead[HOP:]
-        cancelled = self._canceller.process(heard, played)
         self._since_played = 0 if played.any() else self._since_played + HOP
         if self._since_played >= len(self._played):
             return heard
         self._played = np.concatenate([self._played[HOP:], played])
         self._heard = np.concatenate([self._heard[HOP:], heard])
         self._hops += 1
-        if self.has_echo:
-            self._watch_for_headset(decibels(heard), decibels(played))
-        elif self._hops % SEARCH_EVERY == 0 and decibels(heard) > AUDIBLE_DB:
-            self.has_echo = self._likeness() > MATCH
-        return cancelled if self.has_echo else heard
+        level = decibels(heard)
+        if level > AUDIBLE_DB and self._hops % (RECHECK_EVERY if self._canceller else SEARCH_EVERY) == 0:
+            self._follow(self._find_lag())
+        self._watch_for_headset(level, decibels(played))
+        return self._cancel(0, HOP) if self._canceller else heard
 
-    def _likeness(self) -> float:
+    def _cancel(self, newest: int, oldest: int) -> Samples:
+        """The stretch between two ages, in samples."""
+        assert self._canceller
+        heard = self._heard[WINDOW - oldest : WINDOW - newest]
+        end = len(self._played) - self._delay
+        return self._canceller.process(heard, self._played[end - oldest : end - newest])
+
+    def _follow(self, lag: int | None) -> None:
+        """AEC3 finds a short delay by itself, so the reference is held back by the rest."""
+        if lag is not None and not (self._canceller and 0 <= lag - self._delay <= 4 * LEFT_TO_AEC):
+            self._canceller, self._delay = EchoCanceller(RATE), max(0, lag - LEFT_TO_AEC)
+            self._clean_hops = 0
+            self._cancel(HOP, WINDOW)  # it must have seen what is about to come back
+
+    def _find_lag(self) -> int | None:
         size = 1 << len(self._played).bit_length()
         cross = np.fft.rfft(self._played, size) * np.fft.rfft(self._heard * _TAPER, size).conj()
         # Whitened, or any two voices of one pitch would match; and within the band that a phone line keeps.
         cross /= np.abs(cross) + 1e-9
         cross[: size * 200 // RATE] = cross[size * 3600 // RATE :] = 0
-        lags = np.fft.irfft(cross)
-        return float(np.abs(lags[: REACH + 1]).max() / (lags[: REACH + 1].std() + 1e-12))
+        likeness = np.abs(np.fft.irfft(cross)[: REACH + 1])
+        best = int(likeness.argmax())
+        return REACH - best if likeness[best] > MATCH * np.sqrt(np.mean(likeness**2)) else None
 
     def _watch_for_headset(self, heard_db: float, played_db: float) -> None:
         if heard_db > AUDIBLE_DB and heard_db > decibels(self._played) - CLEAN_LOSS_DB:
@@ -66,7 +81,7 @@ class EchoFilter:
         elif played_db > PLAYING_DB:
             self._clean_hops += 1
         if self._clean_hops >= CLEAN_HOPS:
-            self.has_echo, self._clean_hops = False, 0
+            self._canceller, self._clean_hops = None, 0
 
 
 # An abrupt edge is a click, and a click matches any other.

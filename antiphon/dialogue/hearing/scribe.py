@@ -55,7 +55,8 @@ class Scribe:
             utterance.level = max(utterance.level, level)
             self._fresh_hops += 1
             self._whole = None
-        due = self._fresh_hops >= PARTIAL_EVERY_HOPS or utterance.open_seconds > MAX_BACKLOG_S / 2
+        due = self._fresh_hops >= PARTIAL_EVERY_HOPS or (voiced and utterance.needs_settling)
+        due |= utterance.open_seconds > MAX_BACKLOG_S / 2
         if due and (self._pass is None or self._pass.done()):
             self._start(self._recognise(utterance, Urgency.SPARE, judge=False))
 

@@ -33,6 +33,10 @@ class Utterance:
     def open_seconds(self) -> float:
         return len(self._open) * HOP / RATE
 
+    @property
+    def needs_settling(self) -> bool:
+        return len(self._open) > SETTLE_HOPS
+
     def add(self, hop: Samples, *, voiced: bool) -> None:
         self._open.append((hop, voiced))
         self.hops += 1
@@ -45,7 +49,7 @@ class Utterance:
 
     async def recognise(self, urgency: Urgency) -> tuple[Transcript, Audio]:
         """All that has been said, and the latest audio. One call at a time; it may be cancelled anywhere."""
-        longest = SETTLE_HOPS if urgency is Urgency.SPARE else MAX_SECONDS * 100
+        longest = SETTLE_HOPS if urgency is Urgency.SPARE else SETTLE_HOPS * 3 // 2
         while len(self._open) > longest:
             cut = self._quietest_place()
             piece, _ = await self._transcribe(cut, urgency)
