@@ -111,7 +111,9 @@ class Phone:
         """The roles and texts that a client which follows the events ends up with."""
         items = {}
         for event in self.events:
-            if event["type"] == "conversation.item.done":
+            if event["type"] == "conversation.item.added":
+                items[event["item"]["id"]] = [None, None]
+            elif event["type"] == "conversation.item.done":
                 (part,) = event["item"]["content"]
                 items[event["item"]["id"]] = [event["item"]["role"], part.get("transcript", part.get("text"))]
             elif event["type"].endswith("transcription.completed"):

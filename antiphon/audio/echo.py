@@ -10,7 +10,7 @@ REACH = RATE * 7 // 10  # the longest way from playing a sample to hearing the l
 WINDOW = RATE // 4  # of the microphone's signal, searched for in what was played
 SEARCH_EVERY, RECHECK_EVERY = 2, 10  # hops
 LEFT_TO_AEC = RATE * 6 // 100
-MATCH = 11.0  # how far the best lag must stand out from the others, in standard deviations
+MATCH = 4.5  # how far the best lag stands out from the others, times the correlation there; strangers stay under 3
 PLAYING_DB, AUDIBLE_DB = -45, -62
 CLEAN_HOPS, CLEAN_LOSS_DB = 150, 40  # this long with the microphone this far below the playback: there is no echo
 MAX_AHEAD = 600 * RATE
@@ -73,7 +73,11 @@ class EchoFilter:
         cross[: size * 200 // RATE] = cross[size * 3600 // RATE :] = 0
         likeness = np.abs(np.fft.irfft(cross)[: REACH + 1])
         best = int(likeness.argmax())
-        return REACH - best if likeness[best] > MATCH * np.sqrt(np.mean(likeness**2)) else None
+        prominence = likeness[best] / np.sqrt(np.mean(likeness**2) + 1e-20)
+        played, heard = np.diff(self._played[best : best + WINDOW]), np.diff(self._heard)
+        correlation = abs(played @ heard) / np.sqrt((played @ played) * (heard @ heard) + 1e-20)
+        enough = np.count_nonzero(played) >= 3 * HOP
+        return REACH - best if enough and prominence * correlation > MATCH else None
 
     def _watch_for_headset(self, heard_db: float, played_db: float) -> None:
         if heard_db > AUDIBLE_DB and heard_db > decibels(self._played) - CLEAN_LOSS_DB:

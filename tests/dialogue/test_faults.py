@@ -214,7 +214,10 @@ async def test_a_speculative_reply_that_is_overtaken_leaves_no_trace():
         assert not phone.of("response.created") and not phone.loudness().any()
         await phone.say("tea.")
         await phone.until("response.done")
-        assert phone.conversation == [("user", "I would like some tea."), ("assistant", "You said I would like some tea.")]
+        assert phone.conversation == [
+            ("user", "I would like some tea."),
+            ("assistant", "You said I would like some tea."),
+        ]
 
 
 # Turn-taking

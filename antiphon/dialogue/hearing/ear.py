@@ -18,6 +18,7 @@ class Ear:
         self.voicing, self.echo = Voicing(vad.open()), EchoFilter()
         self.recent: deque[Samples] = deque(maxlen=RECENT_HOPS)
         self._hops = 0
+        self._made_up_s = 0.0
         self._microphone, self._loudspeaker = Resampler(RATE, RATE), Resampler(RATE, RATE)
         self._rest: Samples = np.zeros(0, np.float32)
 
@@ -26,8 +27,13 @@ class Ear:
         return self._hops * HOP_S
 
     @property
-    def rate(self) -> int:
-        return self._microphone.source_rate
+    def client_time(self) -> float:
+        return max(0.0, self.now - self._made_up_s)
+
+    def made_up_silence(self, seconds: float) -> Audio:
+        """To stand in for late input. The client's own count of its audio does not include it."""
+        self._made_up_s += seconds
+        return Audio.silence(seconds, self._microphone.source_rate)
 
     def hops(self, audio: Audio) -> Iterator[Samples]:
         if audio.rate != self._microphone.source_rate:

@@ -8,6 +8,7 @@ from antiphon.engines.asr import Transcript
 
 # The recogniser's confidence. Starting a turn takes less evidence than interrupting one.
 TO_START, TO_INTERRUPT, TO_INTERRUPT_WITH_ONE_WORD = 0.25, 0.45, 0.6
+ABOVE_ROOM_DB = 6
 WORDS_TO_INTERRUPT_UNFINISHED = 3  # half of "uh huh" can sound like anything
 
 _NOISES = r"u+h*m*|h*m+(?:h+m+)?|a+h*|o+h*|e+r*m*|u*h+u+h*|a?(?:ha+)+h?|ugh|ahem|a+choo|pf+t?|phew|whoa|wo+w|huff"
@@ -31,6 +32,11 @@ class Meaning(enum.Enum):
 
 def plain_words(text: str) -> list[str]:
     return re.findall(r"[\w']+", text.lower().replace("’", "'"))
+
+
+def is_background(transcript: Transcript, above_room_db: float) -> bool:
+    """A sound that began before the room had been learnt may turn out to be the room."""
+    return above_room_db < ABOVE_ROOM_DB and transcript.confidence < TO_INTERRUPT_WITH_ONE_WORD
 
 
 def in_the_clear(transcript: Transcript) -> Meaning:

@@ -10,7 +10,7 @@ from antiphon.dialogue.options import Eagerness
 # The probability that the turn is over, and the seconds to wait at that probability.
 CURVE = ((0.02, 1.7), (0.15, 1.4), (0.3, 1.05), (0.55, 0.9), (0.8, 0.2))
 SCALES: dict[Eagerness, float] = {"low": 2.0, "medium": 1.0, "auto": 1.0, "high": 0.55}
-LONGEST_S = CURVE[0][1]
+PLAIN_SILENCE_S = 0.5  # with no turn detector
 
 _FILLERS = {"um", "umm", "uh", "uhh", "uhm", "er", "erm"}
 _NEVER_LAST = {"and", "or", "but", "because", "the", "an", "my", "your", "our", "their", "if", "than"}

@@ -35,6 +35,7 @@ class Scribe:
         self._reset()
 
     def _reset(self) -> None:
+        self.so_far = ""
         self._fresh_hops = 0  # of voice since the last pass began
         self._whole: Transcript | None = None  # covers all the voice so far
         self._shown: list[str] = []
@@ -70,9 +71,9 @@ class Scribe:
             self.utterance.continue_from(earlier)
             self._whole = None
 
-    def show(self, transcript: Transcript) -> None:
+    def show(self) -> None:
         """A word is shown once two passes agree on it, since what has been sent cannot be taken back."""
-        words = transcript.text.split()
+        words = self.so_far.split()
         pairs, self._previous = zip(words, self._previous, strict=False), words
         agreed = [word for word, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)]
         if self.utterance and (new := agreed[len(self._shown) :]):
@@ -147,7 +148,7 @@ class Scribe:
         except Exception as error:
             log.warning("Recognition failed: %s", describe(error))  # the floor's deadline takes over
             return
-        self._pass = None
+        self._pass, self.so_far = None, transcript.text
         at_pause = urgency is Urgency.NOW and not self._fresh_hops
         if at_pause:
             self._whole = transcript

@@ -10,7 +10,6 @@ class StandIn:
     """Offers silence in place of input that is late, for as long as `fill_in` takes it."""
 
     def __init__(self, fill_in: Callable[[float], bool]) -> None:
-        self.seconds = 0.0  # of silence that the client's own clock never saw
         self._fill_in = fill_in
         self._timer: asyncio.TimerHandle | None = None
 
@@ -28,8 +27,7 @@ class StandIn:
         self._timer = asyncio.get_running_loop().call_later(delay, self._offer, silence)
 
     def _offer(self, silence: float) -> None:
-        self.seconds += silence
         if self._fill_in(silence):
             self._wait(STEP_S, STEP_S)
         else:
-            self.seconds, self._timer = self.seconds - silence, None
+            self._timer = None

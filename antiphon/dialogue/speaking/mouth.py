@@ -26,6 +26,7 @@ class _Active:
 class Mouth:
     def __init__(self, engines: Engines, history: History, emit: Emit) -> None:
         self._voice, self._chat, self._history, self._emit = engines.tts, engines.llm.open(), history, emit
+        self.latest: Item | None = None  # not counting asides
         self._prepared: tuple[Sequence[Message], Reply] | None = None
         self._active: _Active | None = None
         self._reading: asyncio.Task[None] | None = None
@@ -39,15 +40,19 @@ class Mouth:
         return self._active is not None and not self._active.response.aside
 
     @property
-    def closing_words(self) -> str | None:
-        """The rest of the reply that is playing, if all of it is known."""
-        if self._active is None:
-            return ""
-        return self._active.reply.track.text_ready if self._active.reply.track.finished else None
+    def last_words(self) -> str:
+        return self.latest.text[-200:] if self.latest else ""
+
+    @property
+    def closes_with_question(self) -> bool:
+        """The latest reply ends in a question, and has at most a word or two left to play."""
+        track = self._active.reply.track if self._active else None
+        rest = track.text_ready if track else ""
+        return (not track or track.finished) and len(rest.split()) <= 2 and (self.last_words + rest).endswith("?")
 
     def read_ahead(self, messages: Sequence[Message]) -> None:
         """The model has one cache for the call, which a reply in the making needs for itself."""
-        if self._prepared is None and not (self.busy and self.closing_words is None):
+        if self._prepared is None and (self._active is None or self._active.reply.track.finished):
             self._stop_reading()
             self._reading = asyncio.create_task(self._read(messages))
 
@@ -102,6 +107,7 @@ class Mouth:
         response = Response(item, reply.options, aside, metadata)
         if not aside:
             self._history.add(item)
+            self.latest = item
         playout = Playout(response, reply.track, lead_s, self._emit)
         self._active = _Active(response, reply, playout, asyncio.create_task(self._play(playout, reply)))
         self._emit(ResponseStarted(response))
