@@ -66,6 +66,7 @@ class Call:
         self._ear.voicing.threshold = self._rules.threshold
         self._floor.interruptible = self._rules.interrupt_response
         self._floor.longest_wait = self._wait_for(0, "")
+        self._floor.fixed_wait = self._rules.silence_s is not None or not self._has_detector
         self._floor.check_in_after = self._rules.check_in_after_s
         self._read_ahead()
         self._stand_in.watch()
@@ -132,6 +133,10 @@ class Call:
             if changed or (voicing.on and not self._floor.user_active):
                 report = self._floor.voice_started if voicing.on else self._floor.voice_stopped
                 self._act(report(self._ear.now - voicing.edge))
+            self._tick()
+
+    def _tick(self) -> None:
+        if not self._ear.voicing.stirring:
             self._act(self._floor.tick(self._ear.now))
 
     def _fill_in(self, seconds: float) -> bool:
@@ -144,8 +149,9 @@ class Call:
         if probability is None:
             self._act(self._floor.heard_so_far(sense))
         else:
-            self._floor.assessed(sense, self._wait_for(probability, transcript.text))
-            self._act(self._floor.tick(self._ear.now))
+            wait = self._wait_for(probability, transcript.text)
+            self._floor.assessed(sense, wait, sounds_finished=sense is Meaning.WORDS and probability >= 0.5)
+            self._tick()
         if sense is not Meaning.NOTHING and not self._floor.contested:
             self._scribe.show()
             self._read_ahead()
@@ -166,7 +172,7 @@ class Call:
 
     def _wait_for(self, probability: float, text: str) -> float:
         if self._rules.silence_s is None and self._has_detector:
-            return patience.wait_for(probability, text, self._rules.eagerness)
+            return patience.wait_for(probability, text, self._rules.eagerness, asked=self._began_after_question)
         return patience.PLAIN_SILENCE_S if self._rules.silence_s is None else self._rules.silence_s
 
     def _on_response(self, event: events.Event) -> None:

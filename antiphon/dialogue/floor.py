@@ -13,6 +13,7 @@ CONTEST_S = 3.0  # a sound that has made no words by now stops holding the reply
 FIRM_PAUSE_S = 0.15  # a shorter one may be inside a word, so it decides no contest
 FORGET_AFTER_S = 0.6  # until then, "okay" may still become "okay, stop"
 GOING_ON_S = 1.0  # a voice this early in a reply is taken to be finishing its turn
+HABIT_FROM_S, HABIT_UP_TO_S = 0.35, 1.0
 MIN_VOICE_S = 0.05  # to be announced
 LONGEST_TURN_S = 120.0
 NOD_AFTER_S, NOD_PAUSE_S, NOD_ROOM_S = 4.0, 0.3, 0.8
@@ -47,16 +48,25 @@ class _Turn:
     prepared: bool = False
     nodded_at: float = 0.0
     tolerated: bool = False  # the reply plays on over it
+    sounded_finished: bool = False
+    least_wait: float = 0.0
+
+    def allow(self, pause: float) -> None:
+        """Someone who has sounded finished and then gone on gets as long a pause again."""
+        if pause >= HABIT_FROM_S:
+            self.least_wait = max(self.least_wait, min(pause, HABIT_UP_TO_S))
 
 
 class Floor:
     def __init__(self) -> None:
         self.interruptible = True
         self.longest_wait = 2.0  # for a pause that gets no verdict
+        self.fixed_wait = False  # the client has set one
         self.check_in_after: float | None = None
         self._turn: _Turn | None = None
         self._replying = False
         self._open_until = -1.0  # a voice before this may belong to the last turn
+        self._last_pause = 0.0  # when the pause that ended it began
         self._giving_way: Action | None = None
         self._quiet_since: float | None = 0.0
 
@@ -85,6 +95,9 @@ class Floor:
             contested = self._replying and self.interruptible
             self._turn = _Turn(at, going_on=contested and at < self._open_until, contested=contested, nodded_at=at)
             return [Action.LISTEN]
+        if turn.paused_at is not None and turn.sounded_finished:
+            turn.allow(at - turn.paused_at)
+        turn.sounded_finished = False
         prepared, turn.paused_at, turn.meaning, turn.prepared = turn.prepared, None, None, False
         return [Action.ABANDON] if prepared else []
 
@@ -98,10 +111,11 @@ class Floor:
         """A partial transcript."""
         return self._claim(self._turn, meaning) if self._turn and meaning in _TAKES_THE_FLOOR else []
 
-    def assessed(self, meaning: Meaning, wait: float) -> None:
+    def assessed(self, meaning: Meaning, wait: float, *, sounds_finished: bool = False) -> None:
         """The answer to the latest ASSESS, given only while that pause lasts."""
         if self._turn and self._turn.paused_at is not None:
-            self._turn.meaning, self._turn.wait = meaning, wait
+            self._turn.meaning, self._turn.sounded_finished = meaning, sounds_finished
+            self._turn.wait = wait if self.fixed_wait else max(wait, self._turn.least_wait)
 
     def drop_turn(self) -> list[Action]:
         """The client has committed or cleared the audio itself."""
@@ -157,6 +171,7 @@ class Floor:
         if not turn.claimed:
             return []
         if pause >= turn.wait:
+            self._last_pause = now - pause
             return self._close(now, commit=True)
         if not turn.prepared and not self._replying:
             turn.prepared = True
@@ -173,6 +188,7 @@ class Floor:
         turn.claimed = True
         actions = [Action.ANNOUNCE, *self._yield()]
         if turn.going_on and meaning is Meaning.WORDS:
+            turn.allow(turn.began - self._last_pause)
             turn.meaning = None  # that was the meaning of the last piece alone
             actions += [Action.REJOIN] if turn.paused_at is None else [Action.REJOIN, Action.ASSESS]
         return actions

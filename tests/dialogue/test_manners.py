@@ -124,3 +124,29 @@ def test_these_do_not(text):
 def test_what_words_over_a_reply_mean(text, confidence, context, expected):
     usual = {"finished": True, "expected": False, "asked": False, "agent_said": "The fox jumps over the lazy dog."}
     assert over_a_reply(Transcript(text, confidence), **usual | context) is expected
+
+
+@virtual
+async def test_someone_who_pauses_between_sentences_is_given_that_pause_again():
+    async with calling() as phone:
+        for sentence in ("My car has broken down.", "Can you help?"):
+            await phone.say(sentence)
+            await phone.wait(0.6 if "car" in sentence else 0.45)
+        await phone.say("Be brief.")
+        await phone.until("response.done")
+        assert phone.conversation[0] == ("user", "My car has broken down. Can you help? Be brief.")
+        assert phone.outcomes == ["completed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "patient"),
+    [
+        ("So my train was late.", False, True),
+        ("So my train was late.", True, False),
+        ("My train was late. Is there another?", False, False),
+        ("I'd like a window seat.", False, False),
+        ("Turn the heating down.", False, False),
+    ],
+)
+def test_a_plain_statement_leaves_room_for_the_request_that_may_follow(text, asked, patient):
+    assert (patience.wait_for(1, text, "auto", asked=asked) > 0.7) == patient

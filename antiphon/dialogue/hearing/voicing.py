@@ -11,6 +11,7 @@ from antiphon.dialogue.hearing.room import Room
 
 HOP_S = 0.01
 START_HOPS, STOP_HOPS = 3, 6
+VAD_DELAY_HOPS = 8
 LINGER_HOPS = 12  # if the VAD still hears speech this long after a stop, the voice had only sunk
 LOOK_BACK_HOPS = 100  # a start is dated back to where the VAD first heard speech, by this much at most
 TAIL_DB = 27  # this far below the last word's peak, a sound is its reverberation or a breath
@@ -46,6 +47,11 @@ class Voicing:
         if changed:
             self.on, self._contrary_hops, self._since_stop = not self.on, 0, 0
         return changed
+
+    @property
+    def stirring(self) -> bool:
+        """A sound has just begun, and the VAD has yet to say whether it is a voice."""
+        return not self.on and 0 < self._contrary_hops <= VAD_DELAY_HOPS
 
     def learn_caller(self, level: float) -> None:
         self._caller = level if self._caller is None else (self._caller + level) / 2

@@ -19,9 +19,13 @@ FORMAT = 1
 SLOTS = 4096
 
 
+def last_sentence(text: str) -> str:
+    return re.split(r"(?<=[.?!])\s+", text.strip())[-1]
+
+
 def text_features(text: str) -> NDArray[np.float32]:
     """How the last sentence opens and closes, hashed into a fixed number of slots."""
-    sentence = re.split(r"(?<=[.?!])\s+", text.strip())[-1].lower()
+    sentence = last_sentence(text).lower()
     words = ["", "", *(re.sub(r"\d+", "0", word) for word in re.findall(r"[\w']+", sentence))]
     mark, first, length = re.sub(r".*\w", "", sentence)[-3:], "".join(words[2:3]), min(len(words) - 2, 8)
     names = (
