@@ -2,16 +2,14 @@
 
 import hashlib
 import logging
-import pkgutil
 import re
 import shutil
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 
 from filelock import FileLock
 
+from antiphon.engines.models.making import make
 from antiphon.errors import ModelError
 
 log = logging.getLogger(__name__)
@@ -30,15 +28,15 @@ class Recipe:
 
 def prepare(recipe: Recipe, cache: Path) -> Path:
     """The folder of the converted model. The network is used only if the cache lacks it."""
-    entry = cache / _entry_name(recipe)
-    if entry.is_dir():
-        return entry
     try:
+        entry = cache / _entry_name(recipe)
+        if entry.is_dir():
+            return entry
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / f"{entry.name}.lock"):
             if not entry.is_dir():
                 log.info("Preparing %s, once", recipe.name)
-                _build(recipe, _fetch(recipe), entry)
+                _build(recipe, entry)
     except Exception as error:
         cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
         raise ModelError(f"cannot prepare the model {recipe.name}: {cause}") from error
@@ -54,41 +52,12 @@ def _entry_name(recipe: Recipe) -> str:
     return "{}-{}-v{}".format(re.sub(r"[^\w.-]", "_", path.name), digest, recipe.version)
 
 
-def _fetch(recipe: Recipe) -> Path:
-    if Path(recipe.name).is_file():
-        return Path(recipe.name)
-    folder = Path(recipe.name) if Path(recipe.name).is_dir() else _download(recipe)
-    for pattern in recipe.files:
-        if not any(folder.glob(pattern)):
-            raise ModelError(f"it has no {pattern}")
-    return folder
-
-
-def _download(recipe: Recipe) -> Path:
-    # Imported here because a warm start has no use for it.
-    from huggingface_hub import errors, snapshot_download
-
-    try:
-        return Path(snapshot_download(recipe.repository, allow_patterns=list(recipe.files)))
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise ModelError("no such path, and no such public model on the Hugging Face hub") from error
-    except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:
-        raise ModelError(
-            f"no such path, and the Hugging Face hub did not serve it ({error.__cause__ or error})"
-        ) from error
-
-
-def _build(recipe: Recipe, source: Path, entry: Path) -> None:
+def _build(recipe: Recipe, entry: Path) -> None:
     draft = entry.with_name(f"{entry.name}.partial")
-    shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(draft, ignore_errors=True)  # left by a run that was killed
     draft.mkdir()
-    # In a process of its own, so that the server keeps neither the memory nor the libraries.
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        pool.submit(_convert, recipe, source, draft).result()
-    draft.rename(entry)
-
-
-def _convert(recipe: Recipe, source: Path, draft: Path) -> None:
-    if source.is_dir() and recipe.files[0].endswith(".onnx"):
-        source = next(source.glob(recipe.files[0]))
-    pkgutil.resolve_name(recipe.converter)(source, draft)
+    try:
+        make(draft, recipe.converter, recipe.name, recipe.repository, recipe.files)
+        draft.rename(entry)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
