@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_THREADS = 8  # models this small gain nothing from more
 RESTART_DELAY_S = 1.0
+_STOPPED = "the engine worker stopped"
 
 
 @dataclass(frozen=True)
@@ -36,18 +37,13 @@ class Worker:
         self._loaded = asyncio.Event()
         self._numbers = itertools.count(1)
 
-    @property
-    def ready(self) -> bool:
-        return self._loaded.is_set()
-
     async def __aenter__(self) -> "Worker":
-        reading = await self._start()
-        self._keeping = asyncio.create_task(self._keep_alive(reading))
+        await self._start()
+        self._keeping = asyncio.create_task(self._keep_alive())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._keeping.cancel()
-        await asyncio.wait([self._keeping])
+        await _stop(self._keeping, self._reading)
 
     def remote(self, model: str) -> "Remote":
         return Remote(self, model, None)
@@ -64,6 +60,8 @@ class Worker:
         return await self._run(job)
 
     async def _run(self, job: Job) -> Any:
+        if self._line is None:
+            raise EngineError(_STOPPED)
         answer = self._waiting[job.id] = asyncio.get_running_loop().create_future()
         self.send(job)
         try:
@@ -77,7 +75,7 @@ class Worker:
             raise EngineError(result.error)
         return result.value
 
-    async def _start(self) -> asyncio.Task[None]:
+    async def _start(self) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             self.process = await asyncio.create_subprocess_exec(
@@ -94,19 +92,17 @@ class Worker:
                 start_new_session=True,  # Ctrl-C is for the server; the worker leaves when the line closes
             )
         reader, self._line = await asyncio.open_unix_connection(sock=ours)
-        reading = asyncio.create_task(self._read(reader, self._line))
+        self._reading = asyncio.create_task(self._read(reader, self._line))
         try:
             for name, loader in self._models.items():
                 arguments = (name, loader.factory, loader.arguments)
                 await self._run(Job(self.number(), Urgency.NOW, "", None, "load", arguments))
         except BaseException as error:
-            reading.cancel()
-            await asyncio.wait([reading])
+            await _stop(self._reading)
             if isinstance(error, EngineError):
                 raise ModelError(f"cannot load the {name} model from {loader.arguments[0]}: {error}") from error
             raise
         self._loaded.set()
-        return reading
 
     async def _read(self, reader: asyncio.StreamReader, line: asyncio.StreamWriter) -> None:
         try:
@@ -118,7 +114,7 @@ class Worker:
             self._loaded.clear()
             self._line = None
             for job_id in self._waiting:
-                self._answer(Result(job_id, error="the engine worker stopped"))
+                self._answer(Result(job_id, error=_STOPPED))
             line.close()
             await self.process.wait()
 
@@ -126,16 +122,21 @@ class Worker:
         if (answer := self._waiting.get(result.id)) and not answer.done():
             answer.set_result(result)
 
-    async def _keep_alive(self, reading: asyncio.Task[None]) -> None:
+    async def _keep_alive(self) -> None:
         while True:
-            await reading
+            await asyncio.wait([self._reading])
             log.error("The engine worker is gone (status %s); starting another", self.process.returncode)
             await asyncio.sleep(RESTART_DELAY_S)
             try:
-                reading = await self._start()
+                await self._start()
             except ModelError as error:
                 log.error("%s", error)
-                reading = asyncio.create_task(asyncio.sleep(RESTART_DELAY_S))
+
+
+async def _stop(*tasks: asyncio.Task[None]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)
 
 
 @dataclass(frozen=True)

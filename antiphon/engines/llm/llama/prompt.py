@@ -56,13 +56,13 @@ class Window:
 
     def __init__(self, template: Template, history_tokens: int, room: int) -> None:
         self._template, self._history_tokens, self._room = template, history_tokens, room
-        self._oldest = ""
+        self._oldest: str | None = None  # once some have left; until then a client may insert before the first
         self._sizes: dict[Message, int] = {}
 
     def tokens(self, messages: Sequence[Message], *, slack: float) -> list[int]:
         """Trim if the history fills more than `slack` of its share."""
-        instructions, *history = messages
-        history = history[next((i for i, message in enumerate(history) if message.id == self._oldest), 0) :]
+        instructions, *whole = messages
+        history = whole[next((i for i, message in enumerate(whole) if message.id == self._oldest), 0) :]
         self._sizes = {m: self._sizes.get(m) or self._template.size(m) for m in (instructions, *history)}
         share = min(self._history_tokens, self._room - self._sizes[instructions])
         size = sum(self._sizes[message] for message in history)
@@ -77,9 +77,10 @@ class Window:
                     break
             history = history[first:]
         tokens = self._template.tokens([instructions, *history])
-        if len(tokens) > self._room and len(history) > 1:
-            return self.tokens([instructions, *history[len(history) // 2 :]], slack=slack)
+        while len(tokens) > self._room and len(history) > 1:
+            history = history[len(history) // 2 :]
+            tokens = self._template.tokens([instructions, *history])
         if len(tokens) > self._room:
             raise InputError(f"the instructions and the last message take {len(tokens)} tokens; {self._room} fit")
-        self._oldest = history[0].id if history else ""
+        self._oldest = history[0].id if len(history) < len(whole) else None
         return tokens
