@@ -38,15 +38,13 @@ class Connection:
         self._call = Call(engines, self._session.options(defaults), self._history, self._on_event)
 
     async def receive(self, message: str | bytes) -> None:
-        event_id = None
+        fields: Json = {}
         try:
             fields = _parse(message)
-            event_id = fields["event_id"] if isinstance(fields.get("event_id"), str) else None
             await self._handle(requests.REQUEST.validate_python(fields))
-        except ValidationError as error:
-            refusal = _explain(error)
-            self._announcer.error("invalid_request_error", refusal.code, str(refusal), refusal.param, event_id)
-        except Refusal as refusal:
+        except (ValidationError, Refusal) as error:
+            refusal = error if isinstance(error, Refusal) else _explain(error, fields.get("type"))
+            event_id = fields["event_id"] if isinstance(fields.get("event_id"), str) else None
             self._announcer.error("invalid_request_error", refusal.code, str(refusal), refusal.param, event_id)
 
     def close(self) -> None:
@@ -112,12 +110,12 @@ class Connection:
         if request.previous_item_id == "root":
             place = 0
         elif request.previous_item_id:
-            place = (
-                self._history.items.index(self._find(request.previous_item_id, "item_create_invalid_previous_item_id"))
-                + 1
-            )
+            previous = self._find(request.previous_item_id, "item_create_invalid_previous_item_id")
+            place = self._history.items.index(previous) + 1
         item = Item(message.role, " ".join(part.text for part in message.content), id=message.id or new_id("item"))
         self._history.add(item, place)
+        if item.id in self._withdrawn:
+            self._withdrawn.remove(item.id)
         self._announcer.item_created(item)
 
     def _delete_item(self, item_id: str) -> None:
@@ -172,10 +170,11 @@ def _parse(message: str | bytes) -> Json:
     return fields
 
 
-def _explain(error: ValidationError) -> Refusal:
+def _explain(error: ValidationError, kind: object) -> Refusal:
     problem = error.errors(include_input=False)[0]
     # An event's errors start with its type; the session's own have no prefix.
-    path = ("session", *problem["loc"]) if error.title == Session.__name__ else problem["loc"][1:]
+    root = "response" if kind == "response.create" else "session"
+    path = (root, *problem["loc"]) if error.title == Session.__name__ else problem["loc"][1:]
     param = ".".join(map(str, path))[:200] or "type"
     code = "missing_required_parameter" if problem["type"] in ("missing", "union_tag_not_found") else "invalid_value"
     return Refusal(code, f"{param}: {problem['msg'][:600]}.", param)

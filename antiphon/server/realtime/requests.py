@@ -70,6 +70,7 @@ class ResponseRequest(Model):
     instructions: Any = None
     output_modalities: Any = None
     max_output_tokens: Any = None
+    audio: Any = None
     metadata: Metadata | None = None
     conversation: Literal["auto"] | None = None
     input: None = None

@@ -9,6 +9,7 @@ from antiphon.audio.codecs import CODECS, Codec
 from antiphon.dialogue.options import Eagerness, Options, ReplyOptions, TurnOptions
 
 MAX_TEXT = 100_000
+DAY_MS = 86_400_000
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Name = Annotated[str, Field(min_length=1, max_length=512)]
@@ -44,9 +45,9 @@ class SemanticVad(_Detection):
 class ServerVad(_Detection):
     type: Literal["server_vad"]
     threshold: float = Field(0.5, ge=0, le=1)
-    prefix_padding_ms: int = Field(300, ge=0)
+    prefix_padding_ms: int = Field(300, ge=0, le=DAY_MS)
     silence_duration_ms: int = Field(500, ge=0, le=30_000)
-    idle_timeout_ms: int | None = Field(None, ge=1)
+    idle_timeout_ms: int | None = Field(None, ge=1, le=DAY_MS)
 
 
 class Transcription(Model):
