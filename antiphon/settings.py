@@ -1,5 +1,6 @@
 """Every setting, declared once. A flag wins over an ANTIPHON_* variable, and that over the TOML file."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +18,7 @@ PRESETS = {"fast": "HuggingFaceTB/SmolLM2-360M-Instruct", "quality": "HuggingFac
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="ANTIPHON_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix="ANTIPHON_", env_ignore_empty=True, frozen=True, allow_inf_nan=False)
 
     host: str = Field("127.0.0.1", description="address to listen on; beyond loopback, an API key is required")
     port: int = Field(8000, ge=0, le=65535, description="port to listen on; 0 takes a free one")
@@ -25,10 +26,12 @@ class Settings(BaseSettings):
     max_calls: int = Field(8, ge=1, description="calls at once; one more is refused")
 
     preset: Literal["fast", "quality"] = Field("fast", description="quality takes the 1.7B language model")
-    asr: str = Field("openai/whisper-base", description="Whisper model: a hub name or a folder")
+    asr: str = Field("openai/whisper-base", min_length=1, description="Whisper model: a hub name or a folder")
     turn: str = Field("head", description="end-of-turn engine: head[:PATH], smart-turn[:PATH] or silence")
     llm: str | None = Field(None, description="language model in place of the preset's: a hub name or a folder")
-    tts: str = Field("en_US-ljspeech-medium", description="Piper voice: its name, or a path to its .onnx file")
+    tts: str = Field(
+        "en_US-ljspeech-medium", min_length=1, description="Piper voice: its name, or a path to its .onnx file"
+    )
     cache_dir: Path = Field(platformdirs.user_cache_path("antiphon"), description="where converted models are kept")
     threads: int | None = Field(None, ge=1, description="threads for the models; by default one a core, up to 8")
     history_tokens: int = Field(1500, ge=100, description="how much of the conversation the language model sees")
@@ -46,7 +49,8 @@ class Settings(BaseSettings):
     @property
     def engines(self) -> Choice:
         llm = self.llm or PRESETS[self.preset]
-        return Choice(self.asr, self.turn, llm, self.tts, self.history_tokens, self.cache_dir.expanduser())
+        cache = Path(os.path.expanduser(self.cache_dir))  # noqa: PTH111 - pathlib's raises for an unknown user
+        return Choice(self.asr, self.turn, llm, self.tts, self.history_tokens, cache)
 
 
 def load(flags: Mapping[str, Any], file: Path | None) -> Settings:
@@ -54,8 +58,7 @@ def load(flags: Mapping[str, Any], file: Path | None) -> Settings:
         return Settings(**{**_read(file), **EnvSettingsSource(Settings)(), **flags})
     except ValidationError as error:
         problem = error.errors()[0]
-        cause = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
-        raise InputError(f"setting {problem['loc'][0]}: {cause}") from None
+        raise InputError(f"setting {problem['loc'][0]}: {problem['msg']}") from None
 
 
 def _read(file: Path | None) -> dict[str, Any]:
@@ -65,4 +68,7 @@ def _read(file: Path | None) -> dict[str, Any]:
         raise InputError(f"{file}: {error.strerror}") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{file}: not TOML in UTF-8: {error}") from error
-    return {name.lower().replace("-", "_"): value for name, value in table.items()}
+    settings = {name.lower().replace("-", "_"): value for name, value in table.items()}
+    if unknown := settings.keys() - Settings.model_fields.keys():
+        raise InputError(f"{file}: there is no setting {min(unknown)!r}")
+    return settings

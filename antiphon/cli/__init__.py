@@ -6,17 +6,18 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from antiphon.cli.parser import build_parser
 from antiphon.errors import AntiphonError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = build_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("antiphon").setLevel(logging.INFO)
     try:
+        from antiphon.cli.parser import build_parser  # slow enough for Ctrl-C to land in it
+
+        options = build_parser().parse_args(arguments)
         options.run(options)
     except AntiphonError as error:
         print(f"antiphon: {error}", file=sys.stderr)

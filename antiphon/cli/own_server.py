@@ -29,7 +29,9 @@ def target(url: str | None, settings: Settings) -> Iterator[tuple[str, str | Non
     print("Starting a server", file=sys.stderr)
     ours, theirs = multiprocessing.Pipe()
     process = multiprocessing.get_context("spawn").Process(target=_serve, args=(private, models, theirs))
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited: Ctrl-C is for the command alone
     process.start()
+    signal.signal(signal.SIGINT, handler)
     theirs.close()
     try:
         yield _address(ours), key
@@ -57,7 +59,6 @@ def _serve(settings: Settings, models: catalogue.Models, line: Connection) -> No
                 line.send(url_of(listener))
                 await asyncio.to_thread(line.poll, None)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(BrokenPipeError):
         try:
             asyncio.run(run())
