@@ -136,8 +136,7 @@ class Call:
             self._tick()
 
     def _tick(self) -> None:
-        if not self._ear.voicing.stirring:
-            self._act(self._floor.tick(self._ear.now))
+        self._act(self._floor.tick(self._ear.now, stirring=self._ear.voicing.stirring))
 
     def _fill_in(self, seconds: float) -> bool:
         if needed := self._floor.has_deadline:
@@ -149,8 +148,7 @@ class Call:
         if probability is None:
             self._act(self._floor.heard_so_far(sense))
         else:
-            wait = self._wait_for(probability, transcript.text)
-            self._floor.assessed(sense, wait, sounds_finished=sense is Meaning.WORDS and probability >= 0.5)
+            self._floor.assessed(sense, self._wait_for(probability, transcript.text))
             self._tick()
         if sense is not Meaning.NOTHING and not self._floor.contested:
             self._scribe.show()

@@ -48,7 +48,6 @@ class _Turn:
     prepared: bool = False
     nodded_at: float = 0.0
     tolerated: bool = False  # the reply plays on over it
-    sounded_finished: bool = False
     least_wait: float = 0.0
 
     def allow(self, pause: float) -> None:
@@ -95,9 +94,8 @@ class Floor:
             contested = self._replying and self.interruptible
             self._turn = _Turn(at, going_on=contested and at < self._open_until, contested=contested, nodded_at=at)
             return [Action.LISTEN]
-        if turn.paused_at is not None and turn.sounded_finished:
+        if turn.paused_at is not None and turn.meaning is Meaning.WORDS and turn.wait < HABIT_UP_TO_S:
             turn.allow(at - turn.paused_at)
-        turn.sounded_finished = False
         prepared, turn.paused_at, turn.meaning, turn.prepared = turn.prepared, None, None, False
         return [Action.ABANDON] if prepared else []
 
@@ -111,11 +109,10 @@ class Floor:
         """A partial transcript."""
         return self._claim(self._turn, meaning) if self._turn and meaning in _TAKES_THE_FLOOR else []
 
-    def assessed(self, meaning: Meaning, wait: float, *, sounds_finished: bool = False) -> None:
+    def assessed(self, meaning: Meaning, wait: float) -> None:
         """The answer to the latest ASSESS, given only while that pause lasts."""
         if self._turn and self._turn.paused_at is not None:
-            self._turn.meaning, self._turn.sounded_finished = meaning, sounds_finished
-            self._turn.wait = wait if self.fixed_wait else max(wait, self._turn.least_wait)
+            self._turn.meaning, self._turn.wait = meaning, wait
 
     def drop_turn(self) -> list[Action]:
         """The client has committed or cleared the audio itself."""
@@ -138,7 +135,8 @@ class Floor:
 
     # Time
 
-    def tick(self, now: float) -> list[Action]:
+    def tick(self, now: float, *, stirring: bool = False) -> list[Action]:
+        """`stirring`: a sound that may be a voice has just begun, so the turn is not closed this instant."""
         if self._turn is None:
             return self._check_in(now)
         turn, actions = self._turn, []
@@ -146,7 +144,7 @@ class Floor:
         if not turn.claimed:
             actions += self._settle_claim(turn, now, pause)
         if pause is not None:
-            actions += self._wait_out(turn, now, pause)
+            actions += self._wait_out(turn, now, pause, stirring=stirring)
         elif now - turn.began >= LONGEST_TURN_S:
             actions += self._close(now, commit=turn.claimed) + self.voice_started(now)
         return actions
@@ -163,14 +161,14 @@ class Floor:
             return self._give_way(None)
         return self._give_way(Action.HOLD if turn.going_on or now - turn.began >= HOLD_AFTER_S else Action.DUCK)
 
-    def _wait_out(self, turn: _Turn, now: float, pause: float) -> list[Action]:
+    def _wait_out(self, turn: _Turn, now: float, pause: float, *, stirring: bool) -> list[Action]:
         if turn.meaning is None:
             return self._close(now, commit=turn.claimed) if pause >= self.longest_wait else []
         if turn.meaning not in _TAKES_THE_FLOOR:
             return self._close(now, commit=False) if pause >= FORGET_AFTER_S else []
         if not turn.claimed:
             return []
-        if pause >= turn.wait:
+        if pause >= max(turn.wait, 0 if self.fixed_wait else turn.least_wait) and not stirring:
             self._last_pause = now - pause
             return self._close(now, commit=True)
         if not turn.prepared and not self._replying:

@@ -40,6 +40,7 @@ class Turns:
         item = Item("user", spoken=True, id=utterance.id, seconds=utterance.seconds)
         self._history.add(item)
         self._last = item, utterance
+        self._ear.recent.clear()  # or the next turn could start with the end of this one
         self._ear.voicing.learn_caller(utterance.level)
         self._emit(events.TurnCommitted(item))
         self._scribe.commit(item, when_transcribed)
