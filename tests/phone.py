@@ -67,7 +67,10 @@ class Phone:
 
     async def stream(self, samples):
         """At the clock's pace, while the loudspeaker plays."""
-        samples, size = Audio(join([samples]), RATE).resampled(self.codec.rate).samples, round(FRAME_S * self.codec.rate)
+        samples, size = (
+            Audio(join([samples]), RATE).resampled(self.codec.rate).samples,
+            round(FRAME_S * self.codec.rate),
+        )
         for start in range(0, len(samples), size):
             await asyncio.sleep(FRAME_S)
             frame = self._noise.normal(0, 1e-4, size)

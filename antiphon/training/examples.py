@@ -73,7 +73,7 @@ def _boundaries(clip: Clip, samples: Samples, rng: np.random.Generator) -> Itera
 
     def after(time: float) -> float:
         """Half the time with the recording's own tail, and half with none, as a cut has none."""
-        return time + rng.choice([0.02, 0.25])
+        return time + float(rng.choice([0.02, 0.25]))
 
     yield from [("natural" if clip.unfinished else "end", after(clip.end)) for _ in range(ends)]
     for start, _ in clip.pauses:

@@ -45,7 +45,7 @@ def _reverberate(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _background(length: int, recorded: Sequence[Samples], rng: np.random.Generator) -> np.ndarray:
     if recorded and rng.random() < 0.6:
-        noise = recorded[rng.integers(len(recorded))]
+        noise = recorded[int(rng.integers(len(recorded)))]
         return np.resize(np.roll(noise, rng.integers(len(noise))), length)
     size = 1 << length.bit_length()
     spectrum = np.fft.rfft(rng.normal(size=size))

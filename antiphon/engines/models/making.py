@@ -45,7 +45,7 @@ def _download(repository: str, files: Sequence[str]) -> Path:
 
     logging.get_logger("huggingface_hub._snapshot_download").setLevel("ERROR")  # `_fetch` names missing files
     try:
-        return Path(snapshot_download(repository, allow_patterns=list(files)))
+        return Path(snapshot_download(repository, allow_patterns=[*files, "chat_template.jinja"]))
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise ModelError("no such path, and no such public model on the Hugging Face hub") from error
     except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:

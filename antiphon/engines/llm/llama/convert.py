@@ -17,11 +17,13 @@ FEED_FORWARD, REST = (4, 32), (8, 64)
 
 def convert(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_text())
-    if config.get("model_type") != "llama" or config.get("rope_scaling") or config.get("attention_bias"):
+    rope = config.get("rope_parameters", config)  # transformers 5 moved these
+    scaled = config.get("rope_scaling") or rope.get("rope_type", "default") != "default"
+    if config.get("model_type") != "llama" or scaled or config.get("attention_bias"):
         raise ModelError("the built-in runtime takes the plain Llama architecture only, such as SmolLM2's")
     heads, kv_heads = config["num_attention_heads"], config["num_key_value_heads"]
     size = config["hidden_size"] // heads
-    frequencies = config["rope_theta"] ** -(np.arange(0, size, 2) / size)
+    frequencies = rope["rope_theta"] ** -(np.arange(0, size, 2) / size)
     angles = np.outer(np.arange(config["max_position_embeddings"]), frequencies)
 
     with Checkpoint(source) as weights, Graph(target / "model.onnx") as graph:
@@ -55,3 +57,5 @@ def convert(source: Path, target: Path) -> None:
         graph.output("logits", linear(x, "lm_head" if "lm_head.weight" in weights else "model.embed_tokens"))
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
         shutil.copyfile(source / name, target / name)
+    for template in source.glob("chat_template.jinja"):
+        shutil.copyfile(template, target / template.name)

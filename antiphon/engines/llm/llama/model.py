@@ -9,7 +9,7 @@ from tokenizers.decoders import DecodeStream
 
 from antiphon.engines.llm import Message, Usage
 from antiphon.engines.llm.llama.cache import Cache
-from antiphon.engines.llm.llama.choice import choose
+from antiphon.engines.llm.llama.choice import OPENER_PENALTY, choose, worn_openers
 from antiphon.engines.llm.llama.prompt import Template, Window
 from antiphon.engines.models.runtime import Session
 from antiphon.errors import EngineError
@@ -54,6 +54,8 @@ class Chat:
             messages, self._max_tokens = request
             self._prompt = self._window.tokens(messages, slack=1)
             self._reply: list[int] = []
+            worn = worn_openers([message.text for message in messages if message.role == "assistant"])
+            self._worn = [self._template.encode(text[:20])[0] for text in worn]
             self._decoder, self._last_text = DecodeStream(skip_special_tokens=True), ""
         elif not self._prompt:
             raise EngineError("the language model lost this reply when it restarted")
@@ -69,6 +71,7 @@ class Chat:
         logits[self._template.control_tokens] = -np.inf
         if not self._reply:
             logits[self._template.end_of_turn] = -np.inf  # an empty reply would leave the caller in silence
+            np.subtract.at(logits, self._worn, OPENER_PENALTY)
         token = choose(logits, self._reply)
         if token == self._template.end_of_turn:
             return None, Usage(len(self._prompt), count)

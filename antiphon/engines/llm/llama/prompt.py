@@ -19,10 +19,12 @@ class Template:
     def __init__(self, folder: Path) -> None:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         config = json.loads((folder / "tokenizer_config.json").read_text(encoding="utf-8"))
+        for template in folder.glob("chat_template.jinja"):  # where transformers 5 saves it
+            config["chat_template"] = template.read_text(encoding="utf-8")
         if "chat_template" not in config:
             raise ModelError("it has no chat template; choose an instruction-tuned model")
         self._marks = {name: config[name] for name in ("bos_token", "eos_token")}
-        (self.end_of_turn,) = self._encode(config["eos_token"])
+        (self.end_of_turn,) = self.encode(config["eos_token"])
         environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
         self._template = environment.from_string(config["chat_template"])
         special = {i: token.content for i, token in self.tokenizer.get_added_tokens_decoder().items() if token.special}
@@ -35,16 +37,16 @@ class Template:
             {"role": role, "content": " ".join(self._as_text(message.text) for message in run)}
             for role, run in itertools.groupby(messages, lambda message: message.role)
         ]
-        return self._encode(self._template.render(messages=turns, add_generation_prompt=True, **self._marks))
+        return self.encode(self._template.render(messages=turns, add_generation_prompt=True, **self._marks))
 
     def size(self, message: Message) -> int:
-        return len(self._encode(self._as_text(message.text))) + TOKENS_AROUND_A_MESSAGE
+        return len(self.encode(self._as_text(message.text))) + TOKENS_AROUND_A_MESSAGE
 
     def _as_text(self, text: str) -> str:
         """A space after its first character keeps what a user wrote from becoming a control token."""
         return self._special.sub(r"\g<0> ", text)
 
-    def _encode(self, text: str) -> list[int]:
+    def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False).ids
 
 
