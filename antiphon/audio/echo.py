@@ -9,7 +9,8 @@ RATE, HOP = 16000, 160
 REACH = RATE * 7 // 10  # the longest way from playing a sample to hearing the last of it
 WINDOW = RATE // 4  # of the microphone's signal, searched for in what was played
 SEARCH_EVERY, RECHECK_EVERY = 2, 10  # hops
-LEFT_TO_AEC = RATE * 6 // 100
+LEFT_TO_AEC = RATE * 6 // 100  # it finds a short lag by itself; the reference is held back by the rest
+SAME_LAG, REVERBERATION = RATE // 125, RATE * 3 // 10
 MATCH = 4.5  # how far the best lag stands out from the others, times the correlation there; strangers stay under 3
 PLAYING_DB, AUDIBLE_DB = -45, -62
 CLEAN_HOPS, CLEAN_LOSS_DB = 150, 40  # this long with the microphone this far below the playback: there is no echo
@@ -25,11 +26,11 @@ class EchoFilter:
 
     def __init__(self) -> None:
         self._canceller: EchoCanceller | None = None
-        self._delay = 0
+        self._lag = 0
         self._ahead = np.zeros(0, np.float32)
         self._played, self._heard = np.zeros(REACH + WINDOW, np.float32), np.zeros(WINDOW, np.float32)
         self._since_played = len(self._played)
-        self._hops = self._clean_hops = 0
+        self._since_start = self._clean_hops = 0
 
     def play(self, audio: Audio) -> None:
         """Audio that is on its way to the loudspeaker, behind whatever is still queued there."""
@@ -39,30 +40,36 @@ class EchoFilter:
         """One hop of the microphone's signal."""
         played = np.zeros(HOP, np.float32)
         played[: len(self._ahead)], self._ahead = self._ahead[:HOP], self._ahead[HOP:]
+        if played.any() and self._since_played:
+            self._since_start = 0
         self._since_played = 0 if played.any() else self._since_played + HOP
         if self._since_played >= len(self._played):
             return heard
         self._played = np.concatenate([self._played[HOP:], played])
         self._heard = np.concatenate([self._heard[HOP:], heard])
-        self._hops += 1
+        self._since_start += HOP
         level = decibels(heard)
-        if level > AUDIBLE_DB and self._hops % (RECHECK_EVERY if self._canceller else SEARCH_EVERY) == 0:
+        # A client that stops and starts its playback comes back with another lag.
+        settled = self._canceller and self._since_start > REACH
+        if level > AUDIBLE_DB and self._since_start // HOP % (RECHECK_EVERY if settled else SEARCH_EVERY) == 0:
             self._follow(self._find_lag())
         self._watch_for_headset(level, decibels(played))
-        return self._cancel(0, HOP) if self._canceller else heard
+        if self._canceller is None:
+            return heard
+        cancelled = self._cancel(0, HOP)
+        return cancelled if self._since_played < self._lag + REVERBERATION else heard
 
     def _cancel(self, newest: int, oldest: int) -> Samples:
         """The stretch between two ages, in samples."""
         assert self._canceller
         heard = self._heard[WINDOW - oldest : WINDOW - newest]
-        end = len(self._played) - self._delay
+        end = len(self._played) - max(0, self._lag - LEFT_TO_AEC)
         return self._canceller.process(heard, self._played[end - oldest : end - newest])
 
     def _follow(self, lag: int | None) -> None:
-        """AEC3 finds a short delay by itself, so the reference is held back by the rest."""
-        if lag is not None and not (self._canceller and 0 <= lag - self._delay <= 4 * LEFT_TO_AEC):
-            self._canceller, self._delay = EchoCanceller(RATE), max(0, lag - LEFT_TO_AEC)
-            self._clean_hops = 0
+        """A new AEC3 suppresses all that could be echo, where one that has learnt another lag lets it through."""
+        if lag is not None and not (self._canceller and abs(lag - self._lag) <= SAME_LAG):
+            self._canceller, self._lag, self._clean_hops = EchoCanceller(RATE), lag, 0
             self._cancel(HOP, WINDOW)  # it must have seen what is about to come back
 
     def _find_lag(self) -> int | None:

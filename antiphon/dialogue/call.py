@@ -126,7 +126,7 @@ class Call:
         for hop in self._ear.hops(audio):
             changed = voicing.push(hop, wary=self._mouth.busy)
             if self._options.turns is None and self._scribe.utterance is None:
-                self._scribe.begin([])
+                self._scribe.begin()
             self._scribe.add(hop, voiced=voicing.on, level=voicing.level)
             if self._options.turns is None:
                 continue
@@ -148,6 +148,8 @@ class Call:
         if probability is None:
             self._act(self._floor.heard_so_far(sense))
         else:
+            if sense is Meaning.STOP:  # the reason usually follows
+                probability = min(probability, patience.UNSURE)
             self._floor.assessed(sense, self._wait_for(probability, transcript.text))
             self._tick()
         if sense is not Meaning.NOTHING and not self._floor.contested:
@@ -156,12 +158,13 @@ class Call:
 
     def _make_sense_of(self, transcript: Transcript, *, finished: bool) -> Meaning:
         utterance = self._scribe.utterance
-        if utterance and meaning.is_background(transcript, utterance.level - self._ear.voicing.room.level):
+        if utterance is None or meaning.is_background(transcript, utterance.level - self._ear.voicing.room.level):
             return Meaning.NOTHING
         if not self._floor.contested:
             return meaning.in_the_clear(transcript)
         return meaning.over_a_reply(
             transcript,
+            utterance.voiced_seconds,
             finished=finished,
             expected=self._floor.going_on,
             asked=self._began_after_question or self._mouth.closes_with_question,

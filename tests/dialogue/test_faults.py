@@ -319,6 +319,19 @@ async def test_the_agent_does_not_hear_its_own_echo(delay):
         assert np.diff(sounding).max() == 1
 
 
+async def test_an_echo_whose_delay_changes_between_replies_is_not_heard_either():
+    async with calling() as phone:
+        phone.echo_gain = 10 ** (-10 / 20)
+        phone.engines.llm.answer = lambda _: COUNT
+        for number, delay in enumerate([0.16, 0.2, 0.12], 1):
+            phone.echo_delay_s = delay
+            await phone.say("Count.")
+            await phone.until("response.done", number)
+            await phone.wait(0.7)
+        assert phone.outcomes == ["completed"] * 3
+        assert len(phone.of("speech_started")) == 3
+
+
 async def test_a_real_voice_gets_through_the_echo():
     async with calling() as phone:
         phone.echo_gain = 10 ** (-15 / 20)

@@ -114,6 +114,8 @@ def test_these_do_not(text):
         ("No.", 0.9, {}, Meaning.STOP),
         ("Right, but why?", 0.9, {}, Meaning.WORDS),
         ("Woof!", 0.4, {}, Meaning.NOTHING),
+        ("Blue siding", 0.3, {}, Meaning.NOTHING),
+        ("Blue siding", 0.3, {"voiced_s": 1.2}, Meaning.WORDS),
         ("Lopez.", 0.4, {"expected": True}, Meaning.WORDS),
         ("with no milk in it", 0.9, {"expected": True}, Meaning.WORDS),
         ("God", 0.9, {"finished": False}, Meaning.NOTHING),
@@ -122,7 +124,13 @@ def test_these_do_not(text):
     ],
 )
 def test_what_words_over_a_reply_mean(text, confidence, context, expected):
-    usual = {"finished": True, "expected": False, "asked": False, "agent_said": "The fox jumps over the lazy dog."}
+    usual = {
+        "voiced_s": 0.4,
+        "finished": True,
+        "expected": False,
+        "asked": False,
+        "agent_said": "The fox jumps over the lazy dog.",
+    }
     assert over_a_reply(Transcript(text, confidence), **usual | context) is expected
 
 

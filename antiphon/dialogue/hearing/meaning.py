@@ -4,10 +4,14 @@ import enum
 import re
 from difflib import SequenceMatcher
 
+import numpy as np
+
 from antiphon.engines.asr import Transcript
 
-# The recogniser's confidence. Starting a turn takes less evidence than interrupting one.
-TO_START, TO_INTERRUPT, TO_INTERRUPT_WITH_ONE_WORD = 0.25, 0.45, 0.6
+# The recogniser's confidence. Starting a turn takes less evidence than interrupting one, and a long stretch of
+# voice is evidence of its own, however badly it was understood.
+TO_START, SURE = 0.25, 0.6
+TO_INTERRUPT = ((0.5, 0.45), (1.0, TO_START))  # seconds of voice, and the confidence that then suffices
 ABOVE_ROOM_DB = 6
 WORDS_TO_INTERRUPT_UNFINISHED = 3  # half of "uh huh" can sound like anything
 
@@ -36,7 +40,7 @@ def plain_words(text: str) -> list[str]:
 
 def is_background(transcript: Transcript, above_room_db: float) -> bool:
     """A sound that began before the room had been learnt may turn out to be the room."""
-    return above_room_db < ABOVE_ROOM_DB and transcript.confidence < TO_INTERRUPT_WITH_ONE_WORD
+    return above_room_db < ABOVE_ROOM_DB and transcript.confidence < SURE
 
 
 def in_the_clear(transcript: Transcript) -> Meaning:
@@ -44,7 +48,9 @@ def in_the_clear(transcript: Transcript) -> Meaning:
     return Meaning.WORDS if transcript.text and transcript.confidence >= TO_START else Meaning.NOTHING
 
 
-def over_a_reply(transcript: Transcript, *, finished: bool, expected: bool, asked: bool, agent_said: str) -> Meaning:
+def over_a_reply(
+    transcript: Transcript, voiced_s: float, *, finished: bool, expected: bool, asked: bool, agent_said: str
+) -> Meaning:
     """`expected`: the user may simply be going on. `asked`: the agent's last words were a question."""
     words = plain_words(transcript.text)
     if in_the_clear(transcript) is Meaning.NOTHING or _is_echo(words, plain_words(agent_said)):
@@ -60,7 +66,7 @@ def over_a_reply(transcript: Transcript, *, finished: bool, expected: bool, aske
             if asked and re.search(rf"\b(?:{_AGREEMENT}|uh huh|mm+ hm+|mhm)\b", " ".join(words))
             else Meaning.ACKNOWLEDGEMENT
         )
-    needed = TO_INTERRUPT_WITH_ONE_WORD if len(rest.split()) == 1 else TO_INTERRUPT
+    needed = SURE if len(rest.split()) == 1 else np.interp(voiced_s, *np.transpose(TO_INTERRUPT))
     return Meaning.WORDS if expected or asked or transcript.confidence >= needed else Meaning.NOTHING
 
 

@@ -41,11 +41,9 @@ class Scribe:
         self._shown: list[str] = []
         self._previous: list[str] = []
 
-    def begin(self, earlier_hops: list[Samples]) -> Utterance:
+    def begin(self) -> Utterance:
         self.drop()
         self.utterance = Utterance(self._engines.asr)
-        for hop in earlier_hops:
-            self.utterance.add(hop, voiced=False)
         return self.utterance
 
     def add(self, hop: Samples, *, voiced: bool, level: float) -> None:

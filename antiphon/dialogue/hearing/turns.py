@@ -23,9 +23,11 @@ class Turns:
 
     def begin(self, prefix_s: float) -> None:
         """The voice was noticed late, so the turn starts with audio from before."""
-        *earlier, latest = list(self._ear.recent)[-1 - round((self._ear.voicing.edge + prefix_s) / HOP_S) :]
-        utterance = self._scribe.begin(earlier)
-        self._scribe.add(latest, voiced=True, level=self._ear.voicing.level)
+        voicing = self._ear.voicing
+        utterance = self._scribe.begin()
+        earlier = list(self._ear.recent)[-1 - round((voicing.edge + prefix_s) / HOP_S) :]
+        for age, hop in enumerate(earlier, 1 - len(earlier)):
+            self._scribe.add(hop, voiced=age == 0, level=voicing.level)
         self._began = max(0.0, self._ear.client_time - utterance.seconds)
 
     def announce(self) -> None:

@@ -34,6 +34,10 @@ class Utterance:
         return len(self._open) * HOP / RATE
 
     @property
+    def voiced_seconds(self) -> float:
+        return sum(voiced for _, voiced in self._open) * HOP / RATE
+
+    @property
     def needs_settling(self) -> bool:
         return len(self._open) > SETTLE_HOPS
 
