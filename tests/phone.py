@@ -45,7 +45,10 @@ class Phone:
         if event["type"] == "response.output_audio.delta":
             self._queued = join([self._queued, self.codec.decode(base64.b64decode(event["delta"])).samples])
         elif event["type"] == "input_audio_buffer.speech_started":
-            self._queued = join([])
+            self.flush_loudspeaker()
+
+    def flush_loudspeaker(self):
+        self._queued = join([])
 
     async def send(self, kind, /, **fields):
         await self.connection.receive(json.dumps({"type": kind, **fields}))

@@ -14,7 +14,7 @@ import pytest
 
 from antiphon.audio import Audio, decibels, join
 from antiphon.audio.codecs import CODECS
-from antiphon.dialogue.speaking.recital import recite_all
+from antiphon.recital import recite_all
 from antiphon.settings import Settings
 
 pytestmark = [pytest.mark.models, pytest.mark.timeout(1800)]  # the first run downloads and converts

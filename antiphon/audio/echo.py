@@ -3,9 +3,9 @@
 import numpy as np
 from pywebrtc_audio import EchoCanceller
 
+from antiphon.audio.hops import HOP, RATE
 from antiphon.audio.samples import Audio, Samples, decibels
 
-RATE, HOP = 16000, 160
 REACH = RATE * 7 // 10  # the longest way from playing a sample to hearing the last of it
 WINDOW = RATE // 4  # of the microphone's signal, searched for in what was played
 SEARCH_EVERY, RECHECK_EVERY = 2, 10  # hops
@@ -14,7 +14,6 @@ SAME_LAG, REVERBERATION = RATE // 125, RATE * 3 // 10
 MATCH = 4.5  # how far the best lag stands out from the others, times the correlation there; strangers stay under 3
 PLAYING_DB, AUDIBLE_DB = -45, -62
 CLEAN_HOPS, CLEAN_LOSS_DB = 150, 40  # this long with the microphone this far below the playback: there is no echo
-MAX_AHEAD = 600 * RATE
 
 
 class EchoFilter:
@@ -32,9 +31,10 @@ class EchoFilter:
         self._since_played = len(self._played)
         self._since_start = self._clean_hops = 0
 
-    def play(self, audio: Audio) -> None:
-        """Audio that is on its way to the loudspeaker, behind whatever is still queued there."""
-        self._ahead = np.concatenate([self._ahead, audio.at(RATE)])[:MAX_AHEAD]
+    def play(self, audio: Audio, queued_s: float) -> None:
+        """Audio on its way to the loudspeaker, where at most `queued_s` of earlier audio can still be waiting."""
+        stale = max(0, len(self._ahead) - round(queued_s * RATE))
+        self._ahead = np.concatenate([self._ahead[stale:], audio.at(RATE)])
 
     def process(self, heard: Samples) -> Samples:
         """One hop of the microphone's signal."""

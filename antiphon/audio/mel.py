@@ -6,9 +6,10 @@ import numpy as np
 from faster_whisper.feature_extractor import FeatureExtractor
 from numpy.typing import NDArray
 
+from antiphon.audio.hops import HOP
 from antiphon.audio.samples import Samples
 
-RATE, HOP, FFT = 16000, 160, 400
+FFT = 400
 _TAPER = np.hanning(FFT + 1)[:-1].astype(np.float32)
 
 

@@ -12,9 +12,9 @@ from antiphon.audio.files import read_audio
 from antiphon.benchmarks.turns import run_turns
 from antiphon.cli.own_server import target
 from antiphon.clients import replay as replaying
-from antiphon.dialogue.speaking.recital import recite_all
 from antiphon.engines import catalogue
 from antiphon.errors import InputError
+from antiphon.recital import recite_all
 from antiphon.server.serving import listen, serving, url_of
 from antiphon.settings import Settings
 

@@ -107,7 +107,7 @@ class Call:
         self._answer_if_due()
 
     def cancel(self) -> None:
-        self._owes_answer = False
+        self._owes_answer &= self._mouth.busy  # a turn that waited behind this reply is still to be answered
         if self._request:  # the client still expects its response to start and end
             self._answer(*self._request)
         self._mouth.end("client_cancelled")
@@ -167,7 +167,7 @@ class Call:
             utterance.voiced_seconds,
             finished=finished,
             expected=self._floor.going_on,
-            asked=self._began_after_question or self._mouth.closes_with_question,
+            asked=self._began_after_question,
             agent_said=self._mouth.last_words,
         )
 
@@ -179,7 +179,7 @@ class Call:
     def _on_response(self, event: events.Event) -> None:
         self._emit(event)
         if isinstance(event, events.ResponseAudio) and self._options.turns:
-            self._ear.expect_echo_of(event.audio)
+            self._ear.expect_echo_of(event.audio, event.queued_s)
             self._floor.reply_audible(self._ear.now)
         elif isinstance(event, events.ResponseEnded) and not event.response.aside:
             self._floor.reply_ended(self._ear.now)
@@ -195,7 +195,9 @@ class Call:
             self._actions[action]()
 
     def _begin_turn(self) -> None:
-        self._began_after_question = any(word.endswith("?") for word in self._mouth.last_words.split()[-2:])
+        self._began_after_question = self._mouth.asking
+        if self._began_after_question:
+            self._floor.expect_answer()
         self._turns.begin(self._rules.prefix_s)
 
     def _end_turn(self) -> None:
@@ -240,7 +242,7 @@ class Call:
             self._answer(*self._request)
         elif self._owes_answer and not self._floor.user_active:
             self._owes_answer = False
-            if self._prompt()[-1].role == "user":
+            if [message.role for message in self._prompt() if message.role != "system"][-1:] == ["user"]:
                 self._answer(self._options.reply, None)
 
     def _answer(self, options: ReplyOptions, metadata: Mapping[str, str] | None) -> None:

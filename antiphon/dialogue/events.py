@@ -74,6 +74,7 @@ class ResponseStarted:
 class ResponseAudio:
     response: Response
     audio: Audio
+    queued_s: float  # of earlier audio that the listener has yet to play
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ FIRM_PAUSE_S = 0.15  # a shorter one may be inside a word, so it decides no cont
 FORGET_AFTER_S = 0.6  # until then, "okay" may still become "okay, stop"
 GOING_ON_S = 1.0  # a voice this early in a reply is taken to be finishing its turn
 HABIT_FROM_S, HABIT_UP_TO_S = 0.35, 1.0
+VERDICT_S = 20.0
 MIN_VOICE_S = 0.05  # to be announced
 LONGEST_TURN_S = 120.0
 NOD_AFTER_S, NOD_PAUSE_S, NOD_ROOM_S = 4.0, 0.3, 0.8
@@ -105,6 +106,11 @@ class Floor:
         self._turn.paused_at = at
         return [Action.ASSESS]
 
+    def expect_answer(self) -> None:
+        """The reply has just asked something, so this voice is a new turn however early it comes."""
+        if self._turn:
+            self._turn.going_on = False
+
     def heard_so_far(self, meaning: Meaning) -> list[Action]:
         """A partial transcript."""
         return self._claim(self._turn, meaning) if self._turn and meaning in _TAKES_THE_FLOOR else []
@@ -163,7 +169,12 @@ class Floor:
 
     def _wait_out(self, turn: _Turn, now: float, pause: float, *, stirring: bool) -> list[Action]:
         if turn.meaning is None:
-            return self._close(now, commit=turn.claimed) if pause >= self.longest_wait else []
+            # A turn can be committed before its words are known. Words over a reply cannot, so they get longer.
+            return (
+                self._close(now, commit=turn.claimed)
+                if pause >= (VERDICT_S if self.contested else self.longest_wait)
+                else []
+            )
         if turn.meaning not in _TAKES_THE_FLOOR:
             return self._close(now, commit=False) if pause >= FORGET_AFTER_S else []
         if not turn.claimed:

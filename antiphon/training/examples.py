@@ -11,14 +11,13 @@ import numpy as np
 from tqdm import tqdm
 
 from antiphon.audio import Audio, Samples
+from antiphon.audio.hops import HOP, RATE
 from antiphon.audio.manifest import Clip
-from antiphon.dialogue.hearing.utterance import HOP
 from antiphon.dialogue.hearing.voicing import Voicing
 from antiphon.engines.asr import Transcript, whisper
 from antiphon.engines.asr.whisper.model import Model
 from antiphon.engines.models.store import prepare
 from antiphon.engines.turn.head import RECOGNISER
-from antiphon.engines.vad import RATE
 from antiphon.engines.vad.silero import Silero
 from antiphon.training.rooms import then_pause
 from antiphon.training.speech import SYNTHETIC

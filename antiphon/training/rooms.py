@@ -6,7 +6,7 @@ import numpy as np
 
 from antiphon.audio import Audio, Samples, decibels
 from antiphon.audio.codecs import CODECS
-from antiphon.engines.vad import RATE
+from antiphon.audio.hops import RATE
 
 PAUSE_S = 0.7
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from antiphon.audio import Audio
 from antiphon.audio.manifest import Clip, speech_span
-from antiphon.dialogue.speaking.recital import recite_all
+from antiphon.recital import recite_all
 
 SYNTHETIC = "synthetic"
 SENTENCES = Path(__file__).with_name("sentences.txt")

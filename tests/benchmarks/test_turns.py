@@ -119,7 +119,7 @@ async def test_the_starter_set_is_named_in_the_report(bench, capsys):
 
 
 def test_the_starter_set_fills_every_scenario_and_its_pauses_lie_inside_speech():
-    clips = starter_clips(lambda _: tone(1, 8000))
+    clips = starter_clips(lambda texts: [tone(1, 8000) for _ in texts])
     assert [len(BY_NAME[name].choose(clips, BY_NAME[name].default_clips)) for name in SCENARIOS] == [
         BY_NAME[name].default_clips for name in SCENARIOS
     ]

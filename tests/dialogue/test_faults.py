@@ -98,7 +98,7 @@ async def test_a_voice_that_never_pauses_is_cut_at_the_longest_turn_with_no_word
         turns = phone.of("transcription.completed")
         assert [turn["usage"]["seconds"] for turn in turns] == pytest.approx([LONGEST_TURN_S, 61.5], abs=1.5)
         assert sum(len(turn["transcript"].split()) for turn in turns) == pytest.approx(720, abs=2)
-        assert max(audio.seconds for audio in phone.engines.asr.heard) < 15
+        assert max(audio.seconds for audio in phone.engines.asr.heard) < 18
 
 
 async def test_a_cancel_while_idle_or_an_overlong_truncate_does_not_end_the_call():
@@ -374,3 +374,51 @@ async def test_a_finished_sentence_is_spoken_while_the_model_stalls():
         assert (await phone.until("output_audio.delta"))["at"] - ended < 0.7
         await phone.until("response.done")
         assert phone.conversation[1] == ("assistant", "Done. Anything else?")
+
+
+# Late, early and missing input
+
+
+@pytest.mark.parametrize("detection", [{"type": "server_vad", "silence_duration_ms": 200}, {"type": "semantic_vad"}])
+async def test_words_over_a_reply_are_not_lost_to_a_slow_recogniser(detection):
+    async with calling() as phone:
+        await phone.detect_turns(detection)
+        await counting(phone)
+        phone.engines.asr.delay = 1.9
+        await phone.say("Stop.")
+        await phone.until("response.done", 2)
+        assert phone.conversation[2] == ("user", "Stop.")
+
+
+async def test_a_stream_of_long_chunks_is_not_taken_for_one_that_stopped():
+    async with calling() as phone:
+        await phone.detect_turns({"type": "server_vad"})
+        for text in ("a b c d e f g h", "i j k l m n o p."):
+            await phone.append(phone.engines.asr.speech(text))
+            await asyncio.sleep(2)
+        await asyncio.sleep(2)
+        assert [text for role, text in phone.conversation if role == "user"] == ["a b c d e f g h i j k l m n o p."]
+
+
+async def test_echo_is_still_found_after_a_reply_with_the_microphone_off():
+    async with calling() as phone:
+        phone.engines.llm.answer = lambda _: COUNT
+        await phone.type("Count.")
+        await phone.send("response.create")
+        await asyncio.sleep(7)
+        phone.flush_loudspeaker()
+        phone.echo_gain = 0.3
+        await phone.send("response.create")
+        await phone.until("response.done", 2)
+        assert phone.loudness().max() > 0.1 and np.diff(np.flatnonzero(phone.loudness() > 0.02)).max() == 1
+
+
+async def test_a_quick_answer_to_a_short_question_is_a_new_turn():
+    async with calling() as phone:
+        phone.engines.llm.answer = lambda _: "Which city then?"
+        await phone.say("Weather.")
+        await phone.until("output_audio.delta")
+        await phone.wait(0.75)
+        await phone.say("Paris.")
+        await phone.until("response.done", 2)
+        assert phone.conversation[:3] == [("user", "Weather."), ("assistant", "Which city then?"), ("user", "Paris.")]

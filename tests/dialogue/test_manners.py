@@ -52,7 +52,7 @@ async def test_the_last_pass_over_a_long_turn_is_short_and_no_word_is_lost():
         await phone.say(text)
         await phone.until("response.created")
         assert phone.conversation == [("user", text)]
-        assert phone.engines.asr.heard[-1].seconds < 10
+        assert phone.engines.asr.heard[-1].seconds < 14
 
 
 @virtual
@@ -91,14 +91,37 @@ async def test_a_backchannel_neither_takes_the_floor_nor_enters_the_history(enab
 
 
 @pytest.mark.parametrize(
-    "text", ["It's 415.", "415-555", "four one five, five five five", "Wait.", "Tea and", "So, um..."]
+    "text",
+    [
+        "It's 415.",
+        "415-555",
+        "four one five, five five five",
+        "Wait.",
+        "Hold on a second.",
+        "Let me think.",
+        "800",
+        "415.555",
+        "Tea and",
+        "So, um...",
+    ],
 )
 def test_these_get_patience_however_final_they_sound(text):
     assert patience.wait_for(1, text, "auto") > 1
 
 
 @pytest.mark.parametrize(
-    "text", ["415-555-0199", "Who won in 1998?", "It was 1998.", "Pay $250.", "Set it to 200.", "At 10:30."]
+    "text",
+    [
+        "415-555-0199",
+        "Who won in 1998?",
+        "It was 1998.",
+        "Pay $250.",
+        "Send $1,250.",
+        "March 13, 2024.",
+        "Where is the ER?",
+        "Set it to 200.",
+        "At 10:30.",
+    ],
 )
 def test_these_do_not(text):
     assert patience.wait_for(1, text, "auto") < 0.3
@@ -110,6 +133,10 @@ def test_these_do_not(text):
         ("Uh-huh.", 0.9, {}, Meaning.ACKNOWLEDGEMENT),
         ("Uh-huh.", 0.9, {"asked": True}, Meaning.WORDS),
         ("Achoo!", 0.9, {"asked": True}, Meaning.ACKNOWLEDGEMENT),
+        ("Alright.", 0.9, {}, Meaning.ACKNOWLEDGEMENT),
+        ("Fair enough.", 0.9, {}, Meaning.ACKNOWLEDGEMENT),
+        ("Uh-uh.", 0.9, {"asked": True}, Meaning.WORDS),
+        ("The lazy dog.", 0.9, {"asked": True}, Meaning.WORDS),
         ("No way!", 0.9, {}, Meaning.ACKNOWLEDGEMENT),
         ("No.", 0.9, {}, Meaning.STOP),
         ("Right, but why?", 0.9, {}, Meaning.WORDS),

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from antiphon.dialogue.floor import CONTEST_S, Action, Floor
+from antiphon.dialogue.floor import CONTEST_S, VERDICT_S, Action, Floor
 from antiphon.dialogue.hearing.meaning import Meaning
 from antiphon.errors import EngineError
 from tests.dialogue.test_faults import cough
@@ -101,7 +101,7 @@ def test_the_floor_acts_sensibly_and_never_waits_for_ever(facts, interruptible):
         world.tell(*fact)
     if world.voice:
         world.tell("voice")
-    world.tell("time", 50)
+    world.tell("time", round(VERDICT_S / STEP_S) + 1)
     assert not world.listening and not world.floor.user_active and world.giving_way_since is None
 
 

@@ -80,6 +80,6 @@ def test_a_message_inserted_before_the_first_is_seen(template):
 def test_the_request_may_exceed_the_historys_share_but_not_the_room(template):
     window = Window(template, 100, 300)
     assert "x" * 200 in read(template, window.tokens([RULES, *said("Q", "A", "x" * 200)], slack=1))
-    with pytest.raises(InputError, match="300 fit"):
+    with pytest.raises(InputError, match="300 tokens that fit"):
         window.tokens([RULES, *said("y" * 400)], slack=1)
     assert "u:Sorry." in read(template, window.tokens([RULES, *said("y" * 400, "Sorry.")], slack=1))

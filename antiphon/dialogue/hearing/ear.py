@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from antiphon.audio import Audio, Resampler, Samples, join
-from antiphon.audio.echo import HOP, RATE, EchoFilter
-from antiphon.dialogue.hearing.voicing import HOP_S, Voicing
+from antiphon.audio.echo import EchoFilter
+from antiphon.audio.hops import HOP, HOP_S, RATE
+from antiphon.dialogue.hearing.voicing import Voicing
 from antiphon.engines.vad import VoiceDetector
 
 RECENT_HOPS = 300
+INPUT_LAG_S = 0.25  # by which the microphone's signal may trail the wall clock; beyond that, it was switched off
 
 
 class Ear:
@@ -45,7 +47,7 @@ class Ear:
             self.recent.append(hop)
             yield hop
 
-    def expect_echo_of(self, audio: Audio) -> None:
+    def expect_echo_of(self, audio: Audio, queued_s: float) -> None:
         if audio.rate != self._loudspeaker.source_rate:
             self._loudspeaker = Resampler(audio.rate, RATE)
-        self.echo.play(self._loudspeaker.push(audio))
+        self.echo.play(self._loudspeaker.push(audio), queued_s and queued_s + INPUT_LAG_S)

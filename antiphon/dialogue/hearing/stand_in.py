@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 LATE_S, STEP_S = 0.4, 0.05
+LONGEST_CHUNK_S = 2.0  # a longer one is a file, not a part of a stream
 
 
 class StandIn:
@@ -16,7 +17,7 @@ class StandIn:
     def watch(self, chunk_s: float = 0.0) -> None:
         """The next chunk is not late before the last one's length has passed."""
         if self._timer is None:
-            self._wait(LATE_S + min(chunk_s, 1), LATE_S)
+            self._wait(LATE_S + min(chunk_s, LONGEST_CHUNK_S), LATE_S)
 
     def stop(self) -> None:
         if self._timer:

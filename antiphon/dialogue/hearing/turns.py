@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from antiphon.audio.hops import HOP_S
 from antiphon.dialogue import events
 from antiphon.dialogue.hearing.ear import Ear
 from antiphon.dialogue.hearing.scribe import Scribe
 from antiphon.dialogue.hearing.utterance import Utterance
-from antiphon.dialogue.hearing.voicing import HOP_S
 from antiphon.dialogue.history import History, Item
 
 

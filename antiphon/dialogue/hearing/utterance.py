@@ -3,13 +3,14 @@
 import numpy as np
 
 from antiphon.audio import Audio, Samples, join
+from antiphon.audio.hops import HOP_S, HOPS_PER_SECOND, RATE
 from antiphon.dialogue.history import new_id
 from antiphon.engines.asr import MAX_SECONDS, Recogniser, Transcript
-from antiphon.engines.vad import RATE
 from antiphon.engines.worker import Urgency
 
-HOP = RATE // 100
-SETTLE_HOPS = 900  # more than this is cut in two, so that the last pass of a long turn is as short as any
+# More than this is cut in two, so that the last pass over a long turn stays short. Each cut costs the recogniser
+# some context, and so some words.
+SETTLE_HOPS, SETTLE_IN_A_HURRY_HOPS = 1300, 1700
 SPARE_HOPS = 100  # left after a cut, where the words are still unsure
 QUIET_HOPS = 25  # the stretch whose quietest place is cut
 BEFORE_VOICE_HOPS, AFTER_VOICE_HOPS = 100, 30
@@ -27,15 +28,15 @@ class Utterance:
 
     @property
     def seconds(self) -> float:
-        return self.hops * HOP / RATE
+        return self.hops * HOP_S
 
     @property
     def open_seconds(self) -> float:
-        return len(self._open) * HOP / RATE
+        return len(self._open) * HOP_S
 
     @property
     def voiced_seconds(self) -> float:
-        return sum(voiced for _, voiced in self._open) * HOP / RATE
+        return sum(voiced for _, voiced in self._open) * HOP_S
 
     @property
     def needs_settling(self) -> bool:
@@ -53,7 +54,7 @@ class Utterance:
 
     async def recognise(self, urgency: Urgency) -> tuple[Transcript, Audio]:
         """All that has been said, and the latest audio. One call at a time; it may be cancelled anywhere."""
-        longest = SETTLE_HOPS if urgency is Urgency.SPARE else SETTLE_HOPS * 3 // 2
+        longest = SETTLE_HOPS if urgency is Urgency.SPARE else SETTLE_IN_A_HURRY_HOPS
         while len(self._open) > longest:
             cut = self._quietest_place()
             piece, _ = await self._transcribe(cut, urgency)
@@ -75,7 +76,7 @@ class Utterance:
         return await self._recogniser.transcribe(audio, self._draft, urgency), audio
 
     def _quietest_place(self) -> int:
-        last = min(len(self._open) - SPARE_HOPS, MAX_SECONDS * 100)
+        last = min(len(self._open) - SPARE_HOPS, MAX_SECONDS * HOPS_PER_SECOND)
         first = last // 3
         power = np.square([hop for hop, _ in self._open[first:last]]).mean(1)
         return first + int(np.convolve(power, np.ones(QUIET_HOPS), "valid").argmin()) + QUIET_HOPS // 2

@@ -7,9 +7,9 @@ whether it stands out from the room. A voice needs both to start, and either to 
 from collections.abc import Callable
 
 from antiphon.audio import Samples, decibels, join
+from antiphon.audio.hops import HOP_S
 from antiphon.dialogue.hearing.room import Room
 
-HOP_S = 0.01
 START_HOPS, STOP_HOPS = 3, 6
 VAD_DELAY_HOPS = 8
 LINGER_HOPS = 12  # if the VAD still hears speech this long after a stop, the voice had only sunk

@@ -44,11 +44,10 @@ class Mouth:
         return self.latest.text[-200:] if self.latest else ""
 
     @property
-    def closes_with_question(self) -> bool:
-        """The latest reply ends in a question, and has at most a word or two left to play."""
-        track = self._active.reply.track if self._active else None
-        rest = track.text_ready if track else ""
-        return (not track or track.finished) and len(rest.split()) <= 2 and (self.last_words + rest).endswith("?")
+    def asking(self) -> bool:
+        """A question ends within a word or two of what is being heard."""
+        coming = self._active.reply.track.text_ready.split()[:2] if self._active else []
+        return any(word.endswith("?") for word in [*self.last_words.split()[-2:], *coming])
 
     def read_ahead(self, messages: Sequence[Message]) -> None:
         """The model has one cache for the call, which a reply in the making needs for itself."""

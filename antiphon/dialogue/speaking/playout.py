@@ -42,7 +42,7 @@ class Playout:
         while not (track.finished and track.empty):
             if track.empty or self._wanted_gain == 0 == (self._gain if track.started else 0):
                 await track.changed()
-            elif self._lead_s is not None and (early := self._queued + FRAME_S - self._lead_s) > 0.001:
+            elif self._lead_s is not None and (early := self._queued + FRAME_S - max(self._lead_s, FRAME_S)) > 0.001:
                 await asyncio.sleep(early)
             else:
                 self._send(*track.take(UNPACED_FRAME_S if self._lead_s is None else FRAME_S))
@@ -57,9 +57,10 @@ class Playout:
                 samples * np.linspace(self._gain, self._wanted_gain, len(samples), dtype=np.float32), self._track.rate
             )
             self._gain = self._wanted_gain
-            self._dry_at = max(self._dry_at, self._clock()) + audio.seconds
+            queued = self._queued
+            self._dry_at = self._clock() + queued + audio.seconds
             item.seconds += audio.seconds
-            self._emit(ResponseAudio(self._response, audio))
+            self._emit(ResponseAudio(self._response, audio, queued))
         for at, written in words:
             item.add_word(written, at)
             self._emit(ResponseText(self._response, written))

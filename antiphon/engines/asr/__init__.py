@@ -1,5 +1,6 @@
 """Speech recognition."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -9,7 +10,11 @@ from numpy.typing import NDArray
 from antiphon.audio import Audio
 from antiphon.engines.worker import Urgency
 
-MAX_SECONDS = 26
+MAX_SECONDS = 24
+
+
+def last_sentence(text: str) -> str:
+    return re.split(r"(?<=[.?!])\s+", text.strip())[-1]
 
 
 @dataclass(frozen=True)

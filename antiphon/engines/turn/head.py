@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antiphon.audio import Audio
-from antiphon.engines.asr import Recogniser, Transcript
+from antiphon.engines.asr import Recogniser, Transcript, last_sentence
 from antiphon.engines.worker import Urgency
 from antiphon.errors import ModelError
 
@@ -17,10 +17,6 @@ RECOGNISER = "openai/whisper-base"
 BUILT_IN = Path(__file__).with_name("head.npz")
 FORMAT = 1
 SLOTS = 4096
-
-
-def last_sentence(text: str) -> str:
-    return re.split(r"(?<=[.?!])\s+", text.strip())[-1]
 
 
 def text_features(text: str) -> NDArray[np.float32]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from antiphon.audio import Audio
+from antiphon.audio.hops import HOP, RATE
 from antiphon.engines.asr import Transcript
 from antiphon.engines.models.runtime import Session
 from antiphon.engines.models.store import Recipe
@@ -39,10 +40,10 @@ class SmartTurn:
 class Model:
     def __init__(self, folder: Path) -> None:
         self._session = Session(folder / "model.onnx")
-        self.judge(Audio.silence(1, 16000))
+        self.judge(Audio.silence(1, RATE))
 
     def judge(self, audio: Audio) -> float:
-        from antiphon.audio.mel import HOP, RATE, log_mel  # heavy, and needed in the worker alone
+        from antiphon.audio.mel import log_mel  # heavy, and needed in the worker alone
 
         samples = np.pad(audio.at(RATE), (SECONDS * RATE, round(PAUSE_S * RATE)))[-SECONDS * RATE :]
         samples = (samples - samples.mean()) / np.sqrt(samples.var() + 1e-7)

@@ -5,9 +5,7 @@ from typing import Protocol
 
 from antiphon.audio import Samples
 
-RATE = 16000
-
 
 class VoiceDetector(Protocol):
     def open(self) -> Callable[[Samples], float]:
-        """One stream: it takes each chunk at `RATE`, and gives the latest probability of speech."""
+        """One stream: it takes each chunk at 16 kHz, and gives the latest probability of speech."""

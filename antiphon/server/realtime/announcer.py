@@ -55,7 +55,7 @@ class Announcer:
 
     def __call__(self, event: events.Event) -> None:
         match event:
-            case events.ResponseAudio(response, audio):
+            case events.ResponseAudio(response, audio, _):
                 delta = base64.b64encode(response.options.codec.encode(audio)).decode()
                 self.send("response.output_audio.delta", **_place(response), delta=delta)
             case events.ResponseText(response, text):

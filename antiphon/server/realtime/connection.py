@@ -17,7 +17,7 @@ from antiphon.server.realtime import requests
 from antiphon.server.realtime.announcer import Announcer, Json, describe_item
 from antiphon.server.realtime.session import Session
 
-MIN_COMMIT_S = 0.1
+MIN_COMMIT_S = 0.085  # the protocol's 100 ms, less what the resampler and a part-filled hop hold back
 MAX_BUFFER_S = 3600
 
 
@@ -73,8 +73,7 @@ class Connection:
             case requests.CreateItem():
                 self._create_item(request)
             case requests.RetrieveItem():
-                item = self._find(request.item_id, "item_retrieve_invalid_item_id")
-                self._announcer.send("conversation.item.retrieved", item=describe_item(item))
+                self._retrieve_item(request.item_id)
             case requests.DeleteItem():
                 self._delete_item(request.item_id)
             case requests.TruncateItem():
@@ -117,6 +116,13 @@ class Connection:
         if item.id in self._withdrawn:
             self._withdrawn.remove(item.id)
         self._announcer.item_created(item)
+
+    def _retrieve_item(self, item_id: str) -> None:
+        if item_id in self._withdrawn:
+            item = Item("assistant", spoken=True, id=item_id, complete=False)
+        else:
+            item = self._find(item_id, "item_retrieve_invalid_item_id")
+        self._announcer.send("conversation.item.retrieved", item=describe_item(item))
 
     def _delete_item(self, item_id: str) -> None:
         if item_id not in self._withdrawn:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antiphon.audio import Audio
-from antiphon.audio.mel import RATE
+from antiphon.audio.hops import RATE
 from antiphon.engines.asr import Transcript
 from antiphon.engines.asr.whisper.network import STATES_PER_SECOND, Decoding, Network
 

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from antiphon.audio import Samples
-from antiphon.audio.mel import RATE, log_mel
+from antiphon.audio.hops import RATE
+from antiphon.audio.mel import log_mel
 from antiphon.engines.models.runtime import Arrays, Session
 
 STATES_PER_SECOND = 50
 # With less silence after the clip, or a shorter window, the decoder falls into loops.
-MIN_WINDOW_S, MIN_PADDING_S, MAX_WINDOW_S = 10, 4, 30
+MIN_WINDOW_S, MIN_PADDING_S, MAX_WINDOW_S = 10, 6, 30
 MAX_TOKENS_PER_SECOND, SPARE_TOKENS = 7, 6
 
 

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -13,6 +14,7 @@ from antiphon.engines.llm import Message
 from antiphon.errors import InputError, ModelError
 
 TOKENS_AROUND_A_MESSAGE = 5
+MAX_TOKEN_LETTERS = 12  # on average, over any real text
 
 
 class Template:
@@ -63,7 +65,8 @@ class Window:
 
     def tokens(self, messages: Sequence[Message], *, slack: float) -> list[int]:
         """Trim if the history fills more than `slack` of its share."""
-        instructions, *whole = messages
+        # Tokenising cannot be interrupted, so text that could never fit is cut to a length that cannot either.
+        instructions, *whole = (replace(m, text=m.text[: self._room * MAX_TOKEN_LETTERS]) for m in messages)
         history = whole[next((i for i, message in enumerate(whole) if message.id == self._oldest), 0) :]
         self._sizes = {m: self._sizes.get(m) or self._template.size(m) for m in (instructions, *history)}
         share = min(self._history_tokens, self._room - self._sizes[instructions])
@@ -73,6 +76,8 @@ class Window:
             replies = [i for i, message in enumerate(history[:-1]) if message.role == "assistant"]
             first = 0
             for reply in replies:
+                if reply == replies[-1] and size <= share:
+                    break  # a follow-up makes no sense without the exchange before it
                 size -= sum(self._sizes[message] for message in history[first : reply + 1])
                 first = reply + 1
                 if size <= share / 3:
@@ -83,6 +88,6 @@ class Window:
             history = history[len(history) // 2 :]
             tokens = self._template.tokens([instructions, *history])
         if len(tokens) > self._room:
-            raise InputError(f"the instructions and the last message take {len(tokens)} tokens; {self._room} fit")
+            raise InputError(f"the instructions and the last message take more than the {self._room} tokens that fit")
         self._oldest = history[0].id if len(history) < len(whole) else None
         return tokens
