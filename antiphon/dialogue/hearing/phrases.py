@@ -21,7 +21,10 @@ _AGREEMENT = (
 )
 _NOISE = r"u+h*m*|h*m+(?:h+m+)?|a+h*|o+h*|e+r*m*|u*h+u+h*|a?(?:ha+)+h?|ugh|ahem|a+choo|pf+t?|phew|whoa|wo+w|huff"
 _WHILE = r"(?:a|one) (?:second|sec|moment|minute)"
-_WAIT = rf"(?:stop|wait|(?:hold|hang) on)(?: {_WHILE})?|(?:just|give me) {_WHILE}|one (?:second|moment)|let me (?:think|see|check)"
+_WAIT = (
+    rf"(?:stop|wait|(?:hold|hang) on)(?: {_WHILE})?|(?:just|give me) {_WHILE}|one (?:second|moment)"
+    r"|let me (?:think|see|check)"
+)
 _OPENERS = r"(?:(?:so|well|yes|yeah|no|oh|okay|um|uh|hi|hello|hey|actually|and|but|please) )*"
 
 ACKNOWLEDGEMENT = _any_of(_AGREEMENT, _NOISE)

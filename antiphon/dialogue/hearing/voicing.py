@@ -17,6 +17,7 @@ LOOK_BACK_HOPS = 100  # a start is dated back to where the VAD first heard speec
 TAIL_DB = 27  # this far below the last word's peak, a sound is its reverberation or a breath
 PEAK_DECAY_DB = 0.1  # per hop
 DISTANT_DB = 22  # this far below the caller's usual level, a voice is someone else's
+QUIET_CALLER_DB = -28  # assumed of one who has not spoken yet
 VAD_LEVEL_DB, VAD_ROOM_DB, MAX_GAIN_DB = -20, -52, 25  # the VAD misses much of a quiet voice unless it is raised
 
 
@@ -39,11 +40,12 @@ class Voicing:
         """Take 10 ms and return whether `on` has changed. `wary` asks for a voice as near as the caller's."""
         self.level, self._previous = decibels(join([self._previous, hop])), hop
         self._peak = max(self.level, self._peak - PEAK_DECAY_DB)
-        speech = self._vad(self._raised(hop))
+        caller = self._caller or (QUIET_CALLER_DB if wary else None)
+        speech = self._vad(self._raised(hop, caller))
         self._speech_hops = self._speech_hops + 1 if speech >= self.threshold else 0
         self.room.push(self.level, speech=speech >= self.threshold)
         quiet = max(self.room.level, self._peak - TAIL_DB)
-        changed = self._stops(speech, quiet) if self.on else self._starts(speech, quiet, wary=wary)
+        changed = self._stops(speech, quiet) if self.on else self._starts(speech, quiet, caller if wary else None)
         if changed:
             self.on, self._contrary_hops, self._since_stop = not self.on, 0, 0
         return changed
@@ -56,8 +58,8 @@ class Voicing:
     def learn_caller(self, level: float) -> None:
         self._caller = level if self._caller is None else (self._caller + level) / 2
 
-    def _raised(self, hop: Samples) -> Samples:
-        loudest = max(self._peak, self._caller or self._peak)
+    def _raised(self, hop: Samples, caller: float | None) -> Samples:
+        loudest = max(self._peak, caller or self._peak)
         gain = min(VAD_LEVEL_DB - loudest, VAD_ROOM_DB - self.room.floor, MAX_GAIN_DB)
         return hop * float(10 ** (max(gain, 0) / 20))
 
@@ -70,8 +72,8 @@ class Voicing:
         self.edge = STOP_HOPS * HOP_S
         return self._contrary_hops >= STOP_HOPS
 
-    def _starts(self, speech: float, quiet: float, *, wary: bool) -> bool:
-        nearest = self._caller - DISTANT_DB if wary and self._caller else quiet
+    def _starts(self, speech: float, quiet: float, caller: float | None) -> bool:
+        nearest = caller - DISTANT_DB if caller else quiet
         self._contrary_hops = self._contrary_hops + 1 if self.level > max(quiet + 3, nearest) else 0
         self._since_stop += 1
         lingers = (
