@@ -10,10 +10,13 @@ from pathlib import Path
 from antiphon import settings as configuration
 from antiphon.audio.files import read_audio
 from antiphon.benchmarks.turns import run_turns
+from antiphon.cli.analyze import check_page, write_page
 from antiphon.cli.own_server import target
 from antiphon.clients import replay as replaying
 from antiphon.engines import catalogue
 from antiphon.errors import InputError
+from antiphon.metrics.report import as_text, measure
+from antiphon.metrics.sources import from_timeline
 from antiphon.recital import recite_all
 from antiphon.server.serving import listen, serving, url_of
 from antiphon.settings import Settings
@@ -52,10 +55,16 @@ def replay(options: Namespace) -> None:
     settings = _settings(options)
     if not options.files and not options.say:
         raise InputError('give an audio file, or --say "a question"')
+    check_page(options.html)
     turns = [(str(path), read_audio(path)) for path in options.files]
     turns += zip(options.say, recite_all(options.say, settings.tts, settings.engines.cache), strict=True)
     with target(options.url, settings) as (url, key):
-        asyncio.run(replaying.replay(turns, url, key=key, out=options.out))
+        call = asyncio.run(replaying.replay(turns, url, key=key, out=options.out))
+    recording = from_timeline(call.recording.stem if call.recording else "replay", call.timeline, call.recording)
+    report = measure(recording)
+    print(f"\n{as_text(report)}")
+    if options.html:
+        write_page(options.html, [(recording, report)])
 
 
 def bench_turns(options: Namespace) -> None:

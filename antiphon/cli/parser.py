@@ -1,12 +1,14 @@
 """The commands and their flags."""
 
 import argparse
+import contextlib
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from antiphon.benchmarks.turns import SCENARIOS
 from antiphon.cli import commands
+from antiphon.cli.analyze import analyze
 from antiphon.settings import Settings
 
 Parser = argparse.ArgumentParser
@@ -25,6 +27,11 @@ def build_parser() -> Parser:
     replay.add_argument("--say", action="append", default=[], metavar="TEXT", help="synthesise a turn, after the files")
     replay.add_argument("--url", help="a Realtime server; without it, one is started for this call")
     replay.add_argument("--out", type=Path, metavar="DIR", help="save a stereo recording here")
+    replay.add_argument(
+        "--html", type=Path, metavar="FILE", help="write the report as a page; with --out, it has audio"
+    )
+
+    _analyze_flags(_command(top, "analyze", "report on recorded conversations", analyze, ["cache_dir"]))
 
     models = _group(top, "models", "manage the models")
     _command(models, "pull", "download and convert the models ahead of time", commands.pull, ENGINE_SETTINGS)
@@ -63,6 +70,25 @@ def build_parser() -> Parser:
     return parser
 
 
+def _analyze_flags(parser: Parser) -> None:
+    kinds = "a recorded call, a stereo file, two mono files (user first), an RTTM file, or a folder"
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=kinds)
+    parser.add_argument("--json", action="store_true", help="print one line of JSON for each recording")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the report as one page")
+    parser.add_argument("--offset", type=_offset, metavar="SECONDS", help="how much later the second mono file began")
+    quality = parser.add_argument_group(
+        "quality", "Slower scores of the speech and the words. Each flag asks for them."
+    )
+    quality.add_argument("--quality", action="store_true", help="give every score that can be computed")
+    quality.add_argument("--reference", type=Path, metavar="FILE", help="the user's true words, as text")
+    quality.add_argument(
+        "--judge", action="append", default=[], metavar="MODEL", help="a Whisper model to listen; may be repeated"
+    )
+    quality.add_argument("--utmos", metavar="MODEL", help="the UTMOS model: a hub name or a folder")
+    quality.add_argument("--ssqa", metavar="MODEL", help="the SSQA model: a hub name or a folder")
+    quality.add_argument("--dialogue-model", metavar="MODEL", help="scores each reply given the user's turn")
+
+
 def _group(
     parent: "argparse._SubParsersAction[Parser]", name: str, purpose: str
 ) -> "argparse._SubParsersAction[Parser]":
@@ -90,6 +116,13 @@ def _command(
                 choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
                 group.add_argument(flag, choices=choices, default=argparse.SUPPRESS, help=text)
     return parser
+
+
+def _offset(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if abs(float(text)) <= 86_400:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be seconds, such as 2.5 or -0.3, and at most a day")
 
 
 def _positive(text: str) -> int:

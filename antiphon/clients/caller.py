@@ -10,10 +10,11 @@ import numpy as np
 
 from antiphon.audio import Audio, Samples
 from antiphon.clients.conditions import IDEAL, Conditions, Inbox, Room
-from antiphon.clients.connection import RATE, AgentAudio, Connection, Message, ServerEvent, printable
+from antiphon.clients.connection import RATE, AgentAudio, Connection, Message, ServerEvent
 from antiphon.clients.conversation import Conversation
 from antiphon.clients.playback import FRAME_S, Loudspeaker, take_frame
 from antiphon.errors import CallError
+from antiphon.printable import printable
 
 _SESSION_TIMEOUT_S = 60
 _REPLY_OVER_S = 1.2  # of silence

@@ -1,6 +1,5 @@
 """What a caller needs from a transport: Realtime events and audio, both ways."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,8 +8,6 @@ from pydantic import BaseModel
 from antiphon.audio import Audio
 
 RATE = 24_000
-
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Response(BaseModel):
@@ -51,8 +48,3 @@ class Connection(Protocol):
 
     async def receive(self) -> Message:
         """The next message, or a `CallError` once there can be no more."""
-
-
-def printable(text: str) -> str:
-    """A server's text on one line, with nothing in it that a terminal would obey."""
-    return " ".join(_UNPRINTABLE.sub(" ", text).split())

@@ -9,6 +9,7 @@ from antiphon.clients.connection import ServerEvent
 @dataclass
 class Utterance:
     speaker: Literal["user", "agent"]
+    first_seen: float
     text: str = ""
     final: bool = False
 
@@ -46,16 +47,16 @@ class Conversation:
             case "input_audio_buffer.speech_started":
                 self._last_interruption = now
             case "input_audio_buffer.committed" | "conversation.item.input_audio_transcription.delta":
-                self._transcribe("user", event, final=False)
+                self._transcribe("user", event, now, final=False)
             case (
                 "conversation.item.input_audio_transcription.completed"
                 | "conversation.item.input_audio_transcription.failed"
             ):
-                self._transcribe("user", event, final=True)
+                self._transcribe("user", event, now, final=True)
             case "response.output_audio_transcript.delta":
-                self._transcribe("agent", event, final=False)
+                self._transcribe("agent", event, now, final=False)
             case "response.output_audio_transcript.done":
-                self._transcribe("agent", event, final=True)
+                self._transcribe("agent", event, now, final=True)
             case "conversation.item.deleted":
                 self._deleted.add(event.item_id)
                 self.utterances.pop(event.item_id, None)
@@ -67,7 +68,7 @@ class Conversation:
             case "error":
                 self.errors.append(event.error.message)
 
-    def _transcribe(self, speaker: Literal["user", "agent"], event: ServerEvent, *, final: bool) -> None:
-        utterance = self.utterances.setdefault(event.item_id, Utterance(speaker))
+    def _transcribe(self, speaker: Literal["user", "agent"], event: ServerEvent, now: float, *, final: bool) -> None:
+        utterance = self.utterances.setdefault(event.item_id, Utterance(speaker, now))
         utterance.text = event.transcript if final else utterance.text + event.delta
         utterance.final |= final

@@ -12,6 +12,7 @@ REPLY_TIMEOUT_S = 10.0
 class Exchange:
     """Times are on the call's clock. The reply is the first sound after the user's speech."""
 
+    speech_start: float
     speech_end: float
     talked_over_at: float | None
     reply_start: float | None
@@ -27,4 +28,4 @@ async def take_turn(caller: Caller, audio: Audio, span: tuple[float, float]) -> 
     start, end = began + span[0], began + span[1]
     overlap = caller.loudspeaker.audible(start, end)
     reply_start = await caller.first_sound(end, REPLY_TIMEOUT_S)
-    return Exchange(end, float(overlap[0]) if len(overlap) else None, reply_start)
+    return Exchange(start, end, float(overlap[0]) if len(overlap) else None, reply_start)

@@ -30,6 +30,7 @@ class Loudspeaker:
         self.levels: list[float] = []
         self.item_id: str | None = None  # of the latest audio
         self.last_arrival: dict[str, float] = {}  # by item: when audible audio last came, played or not
+        self.heard: dict[str, tuple[float, float]] = {}  # by item: from its first audible frame to its last
         self.underruns = 0
         self._queue: Samples = np.zeros(0, np.float32)
         self._item_samples = 0
@@ -65,6 +66,9 @@ class Loudspeaker:
         frame, self._queue = take_frame(self._queue)
         self.frames.append(frame)
         self.levels.append(_level(frame))
+        if self.item_id is not None and self.levels[-1] > AUDIBLE:
+            end = len(self.frames) * FRAME_S
+            self.heard[self.item_id] = self.heard.get(self.item_id, (end - FRAME_S,))[0], end
 
     def audible(self, after: float, until: float | None = None, *, above: float = AUDIBLE) -> NDArray[np.float64]:
         """The start times, in (after, until], of the frames whose level is above the given one."""

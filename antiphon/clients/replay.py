@@ -1,17 +1,19 @@
 """Plays clips to a server as the turns of one call, and prints what was said and how quickly."""
 
 import dataclasses
-import statistics
 from pathlib import Path
 
 from antiphon.audio import Audio
 from antiphon.audio.files import make_folder, save_recording
 from antiphon.audio.manifest import speech_span
 from antiphon.clients.caller import Caller, calling
-from antiphon.clients.connection import RATE, printable
+from antiphon.clients.connection import RATE
 from antiphon.clients.conversation import Conversation
 from antiphon.clients.exchange import Exchange, take_turn
+from antiphon.clients.observed import observe
 from antiphon.clients.websocket import dial
+from antiphon.printable import printable
+from antiphon.timeline import Entry
 
 # Some servers transcribe the user only when asked to, and this is the name that they all know.
 _SESSION = {"audio": {"input": {"transcription": {"model": "whisper-1"}}}}
@@ -20,23 +22,32 @@ _TRANSCRIPT_WAIT_S = 3.0
 _LONGEST_REPLY_S = 120
 
 
-async def replay(turns: list[tuple[str, Audio]], url: str, *, key: str | None, out: Path | None) -> None:
+@dataclasses.dataclass(frozen=True)
+class Replayed:
+    timeline: list[Entry]
+    recording: Path | None
+
+
+async def replay(turns: list[tuple[str, Audio]], url: str, *, key: str | None, out: Path | None) -> Replayed:
     """`turns` holds each clip with its name. A recording is saved in `out` however the call ends."""
     if out is not None:
         make_folder(out)
     # Done before the call, whose clock does not wait.
     clips = [(name, audio.resampled(RATE), speech_span(audio)) for name, audio in turns]
+    saved = None
     async with dial(url, key) as connection, calling(connection, _SESSION) as caller:
         try:
-            await _converse(caller, clips)
+            exchanges = await _converse(caller, clips)
         finally:
             if out is not None and caller.now > 0:
-                _show(f"recording: {save_recording(out, 'replay', *caller.recording())}")
+                saved = save_recording(out, "replay", *caller.recording())
+                _show(f"recording: {saved}")
+    return Replayed(observe(caller, exchanges), saved)
 
 
-async def _converse(caller: Caller, clips: list[tuple[str, Audio, tuple[float, float]]]) -> None:
+async def _converse(caller: Caller, clips: list[tuple[str, Audio, tuple[float, float]]]) -> list[Exchange]:
     shown: dict[str, str] = {}
-    gaps = []
+    exchanges = []
     await caller.wait(_GREETING_WAIT_S)
     await _listen(caller, shown)
     for number, (name, audio, span) in enumerate(clips, 1):
@@ -46,10 +57,8 @@ async def _converse(caller: Caller, clips: list[tuple[str, Audio, tuple[float, f
         # A slow server's reply may have begun only while it was being heard out.
         exchange = dataclasses.replace(exchange, reply_start=caller.loudspeaker.first_sound(exchange.speech_end))
         _show(f"  gap:   {_describe_gap(exchange)}")
-        if exchange.gap is not None and exchange.talked_over_at is None:
-            gaps.append(exchange.gap)
-    median = f"{statistics.median(gaps) * 1000:.0f} ms" if gaps else "none"
-    _show(f"median gap: {median} ({len(gaps)} of {len(clips)} turns)")
+        exchanges.append(exchange)
+    return exchanges
 
 
 async def _listen(caller: Caller, shown: dict[str, str]) -> None:

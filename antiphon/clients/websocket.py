@@ -12,8 +12,9 @@ from websockets.uri import parse_uri
 
 from antiphon.audio import Audio
 from antiphon.audio.codecs import CODECS, Decoder
-from antiphon.clients.connection import AgentAudio, Connection, Message, ServerEvent, printable
+from antiphon.clients.connection import AgentAudio, Connection, Message, ServerEvent
 from antiphon.errors import CallError
+from antiphon.printable import printable
 
 _CODEC = CODECS["audio/pcm"]
 _MAX_MESSAGE_BYTES = 32 << 20

@@ -4,6 +4,8 @@ import soundfile
 
 from antiphon.clients.replay import replay
 from antiphon.errors import CallError, InputError
+from antiphon.metrics.report import measure
+from antiphon.metrics.sources import from_timeline
 from tests.clients.peer import URL, answer_calls, speech
 
 pytestmark = pytest.mark.looptime
@@ -22,7 +24,6 @@ async def test_turns_are_printed_and_recorded_on_one_clock(monkeypatch, capsys, 
         "  user:  Question 2?",
         "  agent: Hello [2J there .",
         "  gap:   420 ms",
-        "median gap: 420 ms (2 of 2 turns)",
         f"recording: {tmp_path / 'replay-001.flac'}",
     ]
     stereo, rate = soundfile.read(tmp_path / "replay-001.flac")
@@ -36,9 +37,24 @@ async def test_turns_are_printed_and_recorded_on_one_clock(monkeypatch, capsys, 
 async def test_a_turn_without_a_gap_says_why(monkeypatch, capsys, gap_s, note):
     answer_calls(monkeypatch, gap_s=gap_s)
     await replay([("pause.wav", speech(0.5, 0.6, 0.5))], URL, key=None, out=None)
-    printed = capsys.readouterr().out
-    assert note in printed
-    assert "median gap: none (0 of 1 turns)" in printed
+    assert note in capsys.readouterr().out
+
+
+async def test_the_report_is_measured_from_what_the_caller_heard(monkeypatch):
+    answer_calls(monkeypatch, gap_s=0.4)
+    call = await replay([*TURNS, ("pause.wav", speech(0.5, 0.3, 0.5))], URL, key=None, out=None)
+    recording = from_timeline("replay", call.timeline, None)
+    report = measure(recording)
+    assert [reply.gap for reply in report.replies] == pytest.approx([0.42] * 3)
+    assert {kind: share.count for kind, share in report.turn_taking.items()} == {
+        "ipu": 7,
+        "pause": 1,
+        "gap": 5,
+        "overlap": 0,
+    }
+    assert [turn.text for turn in recording.turns][2:4] == ["Question 2?", "Hello there."]
+    assert report.speakers["agent"].words_per_minute == pytest.approx(120)
+    assert report.interruptions is report.replies[0].parts is None
 
 
 async def test_a_dropped_call_keeps_its_recording_and_its_words(monkeypatch, capsys, tmp_path):

@@ -4,6 +4,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from antiphon.audio import Samples
 from antiphon.engines.models.runtime import Session
@@ -28,9 +29,16 @@ class _Stream:
         self._probability = 0.0
 
     def __call__(self, samples: Samples) -> float:
-        self._samples = np.concatenate([self._samples, samples])
-        while len(self._samples) >= CONTEXT + FRAME:
-            inputs = {"input": self._samples[None, : CONTEXT + FRAME], "h": self._h, "c": self._c}
-            probability, self._h, self._c = self._session.run(inputs).values()
-            self._probability, self._samples = probability.item(), self._samples[FRAME:]
+        if len(probabilities := self.each_frame(samples)):
+            self._probability = float(probabilities[-1])
         return self._probability
+
+    def each_frame(self, samples: Samples) -> Samples:
+        """The probability of speech in every frame that these samples complete. Long runs cost least per frame."""
+        self._samples = np.concatenate([self._samples, samples])
+        if len(self._samples) < CONTEXT + FRAME:
+            return np.zeros(0, np.float32)
+        frames = sliding_window_view(self._samples, CONTEXT + FRAME)[::FRAME].copy()
+        probabilities, self._h, self._c = self._session.run({"input": frames, "h": self._h, "c": self._c}).values()
+        self._samples = self._samples[len(frames) * FRAME :]
+        return probabilities.ravel()
