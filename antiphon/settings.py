@@ -46,6 +46,9 @@ class Settings(BaseSettings):
         None, ge=40, le=2000, description="audio sent ahead of playback; by default 80 on loopback and 220 elsewhere"
     )
 
+    record: Path | None = Field(None, description="folder in which to store each call whose client gave consent")
+    record_all: bool = Field(False, description="with --record, store every call, with or without consent")
+
     @property
     def engines(self) -> Choice:
         llm = self.llm or PRESETS[self.preset]

@@ -10,10 +10,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from antiphon.audio import Audio
+
 FORMAT = 1
 LATENESS_S = 1.5
+INPUT_LATENESS_S = 0.3  # input that trails the clock by more is placed later, as if the microphone had been off
+TICK_S = 0.25
 
 Side = Literal["user", "agent"]
+Outcome = Literal["interrupted", "cut_in", "resumed", "outlasted"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ class Contest:
     false interruptions.
     """
 
-    outcome: Literal["interrupted", "cut_in", "resumed", "outlasted"]
+    outcome: Outcome
     start: float
     end: float
     silent_at: float | None = None  # when the agent was last audible, if it yielded
@@ -110,14 +115,14 @@ class Work:
     """One step of an engine. There are many, so they are counted live and not stored."""
 
     engine: str  # asr, turn, llm or tts
-    waited_s: float
+    waited_s: float  # for the cores; 0 for work that is done ahead of need
     ran_s: float
     type: Literal["work"] = "work"
 
 
 @dataclass(frozen=True)
 class Tick:
-    """The clock has come this far. One is made every second, and a last one when the call ends."""
+    """The clock has come this far. One is made every `TICK_S`, and a last one when the call ends."""
 
     at: float
     last: bool = False
@@ -126,4 +131,5 @@ class Tick:
 
 Entry = Opening | Voice | Said | Contest | Stages | Ended | Underrun | Work | Tick
 Reader = Callable[[Entry], None]
+Tape = Callable[[Side, float, Audio], None]  # takes what each side sounded like, and when
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])

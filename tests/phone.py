@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from antiphon.audio import Audio, join
 from antiphon.audio.codecs import CODECS
 from antiphon.dialogue.options import Options
-from antiphon.server.realtime import Connection
+from antiphon.server.realtime import Connection, Terms
 from tests import scripted
 from tests.scripted import RATE
 
@@ -21,7 +21,7 @@ SERVER_EVENT = TypeAdapter(RealtimeServerEvent)
 
 
 class Phone:
-    def __init__(self, engines, options):
+    def __init__(self, engines, options, sends_metrics):
         self.engines, self.codec = engines, CODECS["audio/pcm"]
         self.events, self.invalid = [], []
         self.played = []  # the loudspeaker's signal, a frame for each one sent
@@ -29,7 +29,11 @@ class Phone:
         self._queued = join([])
         self._began = asyncio.get_running_loop().time()
         self._noise = np.random.default_rng(1)
-        self.connection = Connection(engines, options, "test", self._receive)
+        self.timeline, self.tape = [], []
+        terms = Terms(
+            options, "test", sends_metrics, self.timeline.append, lambda *sound: self.tape.append(sound), list
+        )
+        self.connection = Connection(engines, terms, self._receive)
 
     @property
     def now(self):
@@ -38,7 +42,8 @@ class Phone:
     def _receive(self, event):
         text = json.dumps(event)
         try:
-            SERVER_EVENT.validate_json(text)
+            if not event["type"].startswith("antiphon."):
+                SERVER_EVENT.validate_json(text)
         except ValueError:
             self.invalid.append(event)
         self.events.append(json.loads(text) | {"at": self.now})
@@ -135,8 +140,8 @@ class Phone:
 
 
 @contextlib.asynccontextmanager
-async def calling(engines=None, **options):
-    phone = Phone(engines or scripted.engines(), Options(**options))
+async def calling(engines=None, sends_metrics=False, **options):
+    phone = Phone(engines or scripted.engines(), Options(**options), sends_metrics)
     try:
         yield phone
     finally:

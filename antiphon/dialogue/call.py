@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 from antiphon.audio import Audio
 from antiphon.dialogue import events
+from antiphon.dialogue.chronicle import Chronicle
 from antiphon.dialogue.floor import Action, Floor
 from antiphon.dialogue.hearing import meaning, patience
 from antiphon.dialogue.hearing.ear import Ear
@@ -13,11 +14,11 @@ from antiphon.dialogue.hearing.meaning import Meaning
 from antiphon.dialogue.hearing.scribe import Scribe
 from antiphon.dialogue.hearing.stand_in import StandIn
 from antiphon.dialogue.hearing.turns import Turns
-from antiphon.dialogue.history import History
+from antiphon.dialogue.history import History, Item
 from antiphon.dialogue.options import Options, ReplyOptions, TurnOptions
 from antiphon.dialogue.speaking.mouth import Mouth
 from antiphon.dialogue.speaking.playout import DUCKED
-from antiphon.engines import Engines
+from antiphon.engines import Engines, worker
 from antiphon.engines.asr import Transcript
 from antiphon.engines.llm import Message
 
@@ -27,12 +28,15 @@ NODS = ("Right.", "Okay.", "I see.")
 
 
 class Call:
-    def __init__(self, engines: Engines, options: Options, history: History, emit: events.Emit) -> None:
-        self._options, self._history, self._emit = options, history, emit
+    def __init__(
+        self, engines: Engines, options: Options, history: History, emit: events.Emit, chronicle: Chronicle
+    ) -> None:
+        self._options, self._history, self._tell, self._chronicle = options, history, emit, chronicle
+        worker.observer.set(chronicle.work)  # the tasks of this call inherit it
         self._has_detector = engines.turn is not None
         self._floor, self._ear, self._stand_in = Floor(), Ear(engines.vad), StandIn(self._fill_in)
-        self._scribe = Scribe(engines, self._on_transcript, emit)
-        self._turns = Turns(self._ear, self._scribe, history, emit)
+        self._scribe = Scribe(engines, self._on_transcript, self._emit)
+        self._turns = Turns(self._ear, self._scribe, history, self._emit)
         self._mouth = Mouth(engines, history, self._on_response)
         self._owes_answer = False
         self._request: tuple[ReplyOptions, Mapping[str, str] | None] | None = None
@@ -89,6 +93,7 @@ class Call:
     def commit(self) -> None:
         """End the user's turn here, and leave it to the client to ask for a response."""
         self._act(self._floor.drop_turn())
+        self._chronicle.client_committed()
         self._turns.commit(self._answer_if_due)
 
     def clear(self) -> None:
@@ -112,19 +117,27 @@ class Call:
             self._answer(*self._request)
         self._mouth.end("client_cancelled")
 
+    def playback_stopped(self, item: Item) -> None:
+        """The client says that it will play no more of this reply."""
+        if item is self._mouth.latest:
+            self._chronicle.playback_stopped()
+
     def close(self) -> None:
         self._owes_answer, self._request = False, None
         self._scribe.close()
         self._mouth.close()
         self._stand_in.stop()
         self._greeting.cancel()
+        self._chronicle.close()
 
     # What the ear, the scribe and the mouth report
 
     def _listen(self, audio: Audio) -> None:
         voicing = self._ear.voicing
+        self._chronicle.clock.input_reached(self._ear.now + audio.seconds)
         for hop in self._ear.hops(audio):
             changed = voicing.push(hop, wary=self._mouth.busy)
+            self._chronicle.hop(hop, self._ear.now, voicing)
             if self._options.turns is None and self._scribe.utterance is None:
                 self._scribe.begin()
             self._scribe.add(hop, voiced=voicing.on, level=voicing.level)
@@ -148,6 +161,7 @@ class Call:
         if probability is None:
             self._act(self._floor.heard_so_far(sense))
         else:
+            self._chronicle.verdict(sense, transcript.text)
             if sense is Meaning.STOP:  # the reason usually follows
                 probability = min(probability, patience.UNSURE)
             self._floor.assessed(sense, self._wait_for(probability, transcript.text))
@@ -176,6 +190,10 @@ class Call:
             return patience.wait_for(probability, text, self._rules.eagerness, asked=self._began_after_question)
         return patience.PLAIN_SILENCE_S if self._rules.silence_s is None else self._rules.silence_s
 
+    def _emit(self, event: events.Event) -> None:
+        self._tell(event)
+        self._chronicle.event(event)
+
     def _on_response(self, event: events.Event) -> None:
         self._emit(event)
         if isinstance(event, events.ResponseAudio) and self._options.turns:
@@ -191,6 +209,8 @@ class Call:
     # What the floor decides
 
     def _act(self, actions: list[Action]) -> None:
+        if actions:
+            self._chronicle.actions(actions, contested=self._floor.contested, due=self._floor.due)
         for action in actions:
             self._actions[action]()
 

@@ -18,6 +18,7 @@ class Response:
     options: ReplyOptions
     aside: bool = False  # it neither takes the floor nor enters the history
     metadata: Mapping[str, str] | None = None
+    milestones: Mapping[str, float] = field(default_factory=dict)  # of its making, on the loop's clock
     id: str = field(default_factory=lambda: new_id("resp"))
 
 

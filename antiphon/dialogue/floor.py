@@ -63,6 +63,7 @@ class Floor:
         self.longest_wait = 2.0  # for a pause that gets no verdict
         self.fixed_wait = False  # the client has set one
         self.check_in_after: float | None = None
+        self.due = 0.0  # when the silence after the last turn had lasted long enough
         self._turn: _Turn | None = None
         self._replying = False
         self._open_until = -1.0  # a voice before this may belong to the last turn
@@ -179,9 +180,10 @@ class Floor:
             return self._close(now, commit=False) if pause >= FORGET_AFTER_S else []
         if not turn.claimed:
             return []
-        if pause >= max(turn.wait, 0 if self.fixed_wait else turn.least_wait) and not stirring:
+        wait = max(turn.wait, 0 if self.fixed_wait else turn.least_wait)
+        if pause >= wait and not stirring:
             self._last_pause = now - pause
-            return self._close(now, commit=True)
+            return self._close(now, commit=True, late_by=pause - wait)
         if not turn.prepared and not self._replying:
             turn.prepared = True
             return [Action.PREPARE]
@@ -208,8 +210,8 @@ class Floor:
         self._replying, self._giving_way = False, None
         return [Action.YIELD]
 
-    def _close(self, now: float, *, commit: bool) -> list[Action]:
-        resume = self.drop_turn()
+    def _close(self, now: float, *, commit: bool, late_by: float = 0.0) -> list[Action]:
+        resume, self.due = self.drop_turn(), now - late_by
         if commit or self._quiet_since is not None:
             self._quiet_since = now
         return [*self._yield(), Action.COMMIT] if commit else [*resume, Action.DISCARD]

@@ -51,7 +51,9 @@ def turn_taking(spans: Iterable[Span]) -> list[Event]:
     for unit in _units(spans):
         events.append(Event("ipu", unit.start, unit.end, unit.speaker))
         if front and unit.start > front.end + _ROUNDING_S:
-            events.append(Event("pause" if unit.speaker == front.speaker else "gap", front.end, unit.start, unit.speaker))
+            events.append(
+                Event("pause" if unit.speaker == front.speaker else "gap", front.end, unit.start, unit.speaker)
+            )
         elif front and unit.start < front.end - _ROUNDING_S:
             events.append(Event("overlap", unit.start, min(unit.end, front.end), unit.speaker))
         if front is None or unit.end >= front.end:

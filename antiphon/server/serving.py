@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Iterator
 
 import uvicorn
 
+from antiphon.audio.files import make_folder
 from antiphon.engines import catalogue
 from antiphon.errors import InputError
 from antiphon.server.access import is_loopback
@@ -18,10 +19,14 @@ from antiphon.settings import Settings
 
 
 def listen(settings: Settings) -> socket.socket:
-    """Done before anything slow, so that a taken port is known at once."""
+    """Done before anything slow, so that a taken port or an unusable folder is known at once."""
     host, port = settings.host, settings.port
     if settings.api_key is None and not is_loopback(host):
         raise InputError(f"listening on {host} needs an API key: set ANTIPHON_API_KEY or --api-key")
+    if settings.record_all and not settings.record:
+        raise InputError("--record-all needs --record DIR, to say where")
+    if settings.record:
+        make_folder(settings.record.expanduser())
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

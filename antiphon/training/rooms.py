@@ -16,10 +16,12 @@ def then_pause(speech: Samples, backgrounds: Sequence[Samples], rng: np.random.G
     if rng.random() < 0.7:
         speech = Audio(speech, RATE + 200 * int(rng.integers(-10, 11))).resampled(RATE).samples
     sound = np.pad(speech, (RATE // 2, round(PAUSE_S * RATE))).astype(np.float64)
-    if rng.random() < 0.3:
+    if rng.random() < 0.35:
         sound = _reverberate(sound, rng)
+    if rng.random() < 0.3:
+        sound = _cheap_microphone(sound, rng)
     level = rng.uniform(-38, -16)
-    sound *= 10 ** ((level - decibels(speech)) / 20)
+    sound *= 10 ** ((level - decibels(sound[RATE // 2 :][: len(speech)])) / 20)
     sound += _at_level(rng.normal(size=len(sound)), rng.uniform(-80, -68))
     if rng.random() < 0.35:
         sound += _at_level(_background(len(sound), backgrounds, rng), level - rng.uniform(10, 35))
@@ -37,10 +39,17 @@ def _at_level(sound: np.ndarray, level: float) -> np.ndarray:
 def _reverberate(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     length = round(rng.uniform(0.15, 0.5) * RATE)
     response = rng.normal(size=length) * 10 ** np.linspace(0, -3, length)
-    response *= rng.uniform(0.1, 0.6) / np.linalg.norm(response)
+    response *= rng.uniform(0.1, 1.0) / np.linalg.norm(response)
     response[0] = 1
     size = 1 << (len(sound) + length).bit_length()
     return np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(response, size))[: len(sound)]
+
+
+def _cheap_microphone(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Muffled, and overdriven."""
+    taper = np.hanning(int(rng.integers(5, 14)))
+    sound = np.convolve(sound, taper / taper.sum(), "same") + 0.1 * sound
+    return np.asarray(np.tanh(sound * rng.uniform(0.5, 3) / np.abs(sound).max()))
 
 
 def _background(length: int, recorded: Sequence[Samples], rng: np.random.Generator) -> np.ndarray:

@@ -22,7 +22,13 @@ def synthesise(voices: Sequence[str], cache: Path) -> list[Clip]:
     clips = []
     for number, voice in enumerate(voices):
         print(f"Synthesising with {voice}")
-        texts = [text for line in lines[number :: len(voices)] for text in _readings(line, rng)]
+        # Every other voice says each very short turn as well, or brevity alone would count against an ending.
+        share = [
+            line
+            for i, line in enumerate(lines)
+            if i % len(voices) == number or (line.count(" ") < 4 and (i + number) % 2)
+        ]
+        texts = [text for line in share for text in _readings(line, rng)]
         for (text, unfinished), audio in zip(texts, recite_all([t for t, _ in texts], voice, cache), strict=True):
             padded = Audio(np.pad(audio.samples, round(MARGIN_S * audio.rate)), audio.rate)
             span = speech_span(padded)

@@ -10,8 +10,8 @@ from antiphon.engines.asr import Transcript
 
 # The recogniser's confidence. Starting a turn takes less evidence than interrupting one, and a long stretch of
 # voice is evidence of its own, however badly it was understood.
-TO_START, SURE = 0.25, 0.6
-TO_INTERRUPT = ((0.5, 0.45), (1.0, TO_START))  # seconds of voice, and the confidence that then suffices
+TO_START, SURE = 0.18, 0.6
+TO_INTERRUPT = ((0.5, 0.45), (1.0, 0.25))  # seconds of voice, and the confidence that then suffices
 ABOVE_ROOM_DB = 6
 WORDS_TO_INTERRUPT_UNFINISHED = 3  # half of "uh huh" can sound like anything
 
@@ -29,8 +29,9 @@ def is_background(transcript: Transcript, above_room_db: float) -> bool:
 
 
 def in_the_clear(transcript: Transcript) -> Meaning:
-    """While the agent is silent, anything that was said is a turn."""
-    return Meaning.WORDS if transcript.text and transcript.confidence >= TO_START else Meaning.NOTHING
+    """While the agent is silent, anything that was said is a turn; but a sneeze comes out as a doubtful "Ugh!"."""
+    needed = SURE if phrases.NOISE.fullmatch(phrases.plain(transcript.text)) else TO_START
+    return Meaning.WORDS if transcript.text and transcript.confidence >= needed else Meaning.NOTHING
 
 
 def over_a_reply(

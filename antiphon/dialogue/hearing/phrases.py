@@ -28,6 +28,7 @@ _WAIT = (
 _OPENERS = r"(?:(?:so|well|yes|yeah|no|oh|okay|um|uh|hi|hello|hey|actually|and|but|please) )*"
 
 ACKNOWLEDGEMENT = _any_of(_AGREEMENT, _NOISE)
+NOISE = _any_of(_NOISE)
 SHORT_ANSWER = _any_of(_AGREEMENT, "uh uh|huh")
 STOP = _any_of(_WAIT, "no|nope|enough|quiet|shut up|pause|cancel")
 ONLY_WAIT = re.compile(rf"{_OPENERS}(?:(?:{_WAIT})\b ?)+(?:please)?$")

@@ -103,7 +103,7 @@ class Mouth:
     ) -> None:
         self.end("turn_detected")  # an aside gives way to anything
         item = Item("assistant", spoken=reply.options.spoken, complete=False)
-        response = Response(item, reply.options, aside, metadata)
+        response = Response(item, reply.options, aside, metadata, reply.milestones)
         if not aside:
             self._history.add(item)
             self.latest = item

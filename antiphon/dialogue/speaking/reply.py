@@ -42,6 +42,7 @@ class Reply:
     def __init__(self, source: Generation, voice: Voice, options: ReplyOptions) -> None:
         self.source, self.options, self.track = source, options, Track(options.codec.rate)
         self.error: str | None = None
+        self.milestones: dict[str, float] = {}
         self._voice = voice
         self._splitter = WordSplitter()
         self._waiting: list[Word] = []  # written, and not yet given to the voice
@@ -85,7 +86,10 @@ class Reply:
 
     async def _next_text(self) -> str | None:
         async with asyncio.timeout(ENGINE_DEADLINE_S):
-            return await self.source.next(self._urgency())
+            text = await self.source.next(self._urgency())
+        if text:
+            self._reached("first_token")
+        return text
 
     async def _next_text_or_stall(self) -> str | None:
         coming = asyncio.create_task(self._next_text())
@@ -123,12 +127,14 @@ class Reply:
         self._in_sentence = not closing and words[-1].ends is not Break.SENTENCE
         ahead = " ".join([*(word.spoken for word in self._waiting[:6]), self._splitter.peek()]).strip()
         self._unmarked += words
+        self._reached("first_clause")
         spoken = [word.spoken for word in words]
         async with asyncio.timeout(ENGINE_DEADLINE_S):
             async for speech in self._speaker.say(spoken, ahead if self._in_sentence else None, self._urgency):
                 self._add(speech.audio, speech.marks)
 
     def _add(self, audio: Audio, marks: Sequence[float]) -> None:
+        self._reached("first_audio")
         self._resampler = self._resampler or Resampler(audio.rate, self.track.rate)
         self.track.add_audio(self._resampler.push(audio))
         for mark in marks:
@@ -138,6 +144,9 @@ class Reply:
     async def _until_needed(self) -> None:
         while self.track.seconds_ready > AHEAD_S:
             await self.track.changed()
+
+    def _reached(self, milestone: str) -> None:
+        self.milestones.setdefault(milestone, asyncio.get_running_loop().time())
 
     def _urgency(self) -> Urgency:
         return Urgency.NOW if self.track.seconds_ready < 2 * LOW_WATER_S else Urgency.SOON

@@ -8,7 +8,9 @@ import os
 import pickle
 import socket
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +22,9 @@ log = logging.getLogger(__name__)
 MAX_THREADS = 8  # models this small gain nothing from more
 RESTART_DELAY_S = 1.0
 _STOPPED = "the engine worker stopped"
+
+# Told of each job of the current task: its model, how long it waited and ran, and whether anyone was waiting for it.
+observer: ContextVar[Callable[[str, float, float, bool], None] | None] = ContextVar("observer", default=None)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Worker:
         if self._line is None:
             raise EngineError(_STOPPED)
         answer = self._waiting[job.id] = asyncio.get_running_loop().create_future()
+        sent = time.monotonic()
         self.send(job)
         try:
             result = await answer
@@ -73,6 +79,9 @@ class Worker:
             del self._waiting[job.id]
         if result.error is not None:
             raise EngineError(result.error)
+        if tell := observer.get():
+            waited_s = max(0.0, time.monotonic() - sent - result.ran_s)
+            tell(job.model, waited_s, result.ran_s, job.urgency is not Urgency.SPARE)
         return result.value
 
     async def _start(self) -> None:

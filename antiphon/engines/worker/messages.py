@@ -40,6 +40,7 @@ class Result:
     id: int
     value: Any = None
     error: str | None = None
+    ran_s: float = 0.0
 
 
 def pack(message: object) -> bytes:

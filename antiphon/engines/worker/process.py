@@ -7,6 +7,7 @@ import pkgutil
 import socket
 import sys
 import threading
+import time
 from typing import Any, BinaryIO
 
 from antiphon.engines.models import runtime
@@ -60,7 +61,8 @@ def main(descriptor: int, threads: int) -> None:
     while True:
         job = scheduler.take()
         try:
-            result = Result(job.id, host.run(job))
+            began = time.monotonic()
+            result = Result(job.id, host.run(job), ran_s=time.monotonic() - began)
         except AntiphonError as error:
             result = Result(job.id, error=str(error))
         except Exception as error:

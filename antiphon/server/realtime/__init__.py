@@ -1,5 +1,5 @@
 """OpenAI's Realtime protocol, with no socket in it: messages in, events out."""
 
-from antiphon.server.realtime.connection import Connection
+from antiphon.server.realtime.connection import Connection, Terms
 
-__all__ = ["Connection"]
+__all__ = ["Connection", "Terms"]

@@ -4,8 +4,10 @@ import base64
 from collections.abc import Callable
 from typing import Any
 
+from antiphon import timeline
 from antiphon.dialogue import events
 from antiphon.dialogue.history import History, Item, new_id
+from antiphon.metrics import latency
 from antiphon.server.realtime.session import Session
 
 Json = dict[str, Any]
@@ -53,6 +55,18 @@ class Announcer:
         for stage in ("added", "done"):
             self._item(stage, item)
 
+    def metrics(self, entry: timeline.Entry) -> None:
+        """Antiphon's own events. A stock client takes them for errors, so only a client that asks gets them."""
+        if isinstance(entry, timeline.Stages):
+            turn = latency.split(entry)
+            parts, hidden = ({name: _ms(s) for name, s in times.items()} for times in (turn.parts, turn.hidden))
+            self.send(
+                "antiphon.turn.latency", item_id=turn.item, gap_ms=_ms(turn.gap), parts_ms=parts, hidden_ms=hidden
+            )
+        elif isinstance(entry, timeline.Contest):
+            to_stop = None if entry.silent_at is None else _ms(entry.silent_at - entry.start)
+            self.send("antiphon.turn.overlap", outcome=entry.outcome, at_ms=_ms(entry.start), time_to_stop_ms=to_stop)
+
     def __call__(self, event: events.Event) -> None:
         match event:
             case events.ResponseAudio(response, audio, _):
@@ -65,16 +79,16 @@ class Announcer:
             case events.ResponseEnded():
                 self._response_ended(event)
             case events.SpeechStarted(item_id, at):
-                self.send("input_audio_buffer.speech_started", item_id=item_id, audio_start_ms=round(at * 1000))
+                self.send("input_audio_buffer.speech_started", item_id=item_id, audio_start_ms=_ms(at))
             case events.SpeechStopped(item_id, at):
-                self.send("input_audio_buffer.speech_stopped", item_id=item_id, audio_end_ms=round(at * 1000))
+                self.send("input_audio_buffer.speech_stopped", item_id=item_id, audio_end_ms=_ms(at))
             case events.TurnCommitted(item):
                 self.send("input_audio_buffer.committed", item_id=item.id, previous_item_id=self._history.before(item))
                 self.item_created(item)
             case events.ItemRemoved(item_id):
                 self.send("conversation.item.deleted", item_id=item_id)
             case events.SilenceTimedOut(start, end):
-                span = {"audio_start_ms": round(start * 1000), "audio_end_ms": round(end * 1000)}
+                span = {"audio_start_ms": _ms(start), "audio_end_ms": _ms(end)}
                 self.send("input_audio_buffer.timeout_triggered", item_id=new_id("item"), **span)
             case events.WordsHeard(item_id, text):
                 self._transcription("delta", item_id, delta=text)
@@ -139,6 +153,10 @@ class Announcer:
             "metadata": response.metadata,
             **fields,
         }
+
+
+def _ms(seconds: float) -> int:
+    return round(seconds * 1000)
 
 
 def _place(response: events.Response) -> Json:

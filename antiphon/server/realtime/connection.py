@@ -3,13 +3,16 @@
 import base64
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import pydantic_core
 from pydantic import ValidationError
 
+from antiphon import timeline
 from antiphon.audio.codecs import Decoder
 from antiphon.dialogue import events
 from antiphon.dialogue.call import Call
+from antiphon.dialogue.chronicle import Chronicle
 from antiphon.dialogue.history import History, Item, new_id
 from antiphon.dialogue.options import Options
 from antiphon.engines import Engines
@@ -27,15 +30,29 @@ class Refusal(Exception):
         self.code, self.param = code, param
 
 
+@dataclass(frozen=True)
+class Terms:
+    """What was settled when the call was admitted."""
+
+    defaults: Options
+    model: str
+    sends_metrics: bool
+    write: timeline.Reader
+    tape: timeline.Tape
+    on_bad_request: Callable[[], None]
+
+
 class Connection:
-    def __init__(self, engines: Engines, defaults: Options, model: str, send: Callable[[Json], None]) -> None:
-        self._defaults, self._identity = defaults, {"id": new_id("sess"), "object": "realtime.session", "model": model}
-        self._session, self._history = Session.initial(defaults), History()
+    def __init__(self, engines: Engines, terms: Terms, send: Callable[[Json], None]) -> None:
+        self._terms, self._defaults = terms, terms.defaults
+        self._identity = {"id": new_id("sess"), "object": "realtime.session", "model": terms.model}
+        self._session, self._history = Session.initial(terms.defaults), History()
         self._announcer = Announcer(self._session, self._history, send)
         self._decoder = Decoder(self._session.audio.input.codec)
         self._withdrawn: deque[str] = deque(maxlen=16)  # a client may act on an item before it hears that it has gone
         self._send_session("session.created")
-        self._call = Call(engines, self._session.options(defaults), self._history, self._on_event)
+        chronicle = Chronicle(self._on_entry, terms.tape)
+        self._call = Call(engines, self._session.options(terms.defaults), self._history, self._on_event, chronicle)
 
     async def receive(self, message: str | bytes) -> None:
         fields: Json = {}
@@ -46,9 +63,15 @@ class Connection:
             refusal = error if isinstance(error, Refusal) else _explain(error, fields.get("type"))
             event_id = fields["event_id"] if isinstance(fields.get("event_id"), str) else None
             self._announcer.error("invalid_request_error", refusal.code, str(refusal), refusal.param, event_id)
+            self._terms.on_bad_request()
 
     def close(self) -> None:
         self._call.close()
+
+    def _on_entry(self, entry: timeline.Entry) -> None:
+        self._terms.write(entry)
+        if self._terms.sends_metrics:
+            self._announcer.metrics(entry)
 
     def _on_event(self, event: events.Event) -> None:
         if isinstance(event, events.ItemRemoved):
@@ -147,6 +170,7 @@ class Connection:
     def _stop_playing(self, item: Item) -> None:
         if self._call.response and self._call.response.item is item:
             self._call.cancel()
+        self._call.playback_stopped(item)
 
     def _create_response(self, request: requests.ResponseRequest) -> None:
         session = self._session.updated(request.model_dump(exclude={"metadata"}))
