@@ -7,6 +7,8 @@ from antiphon.metrics.prometheus import ENGINES_SERVING, Series
 from antiphon.metrics.turn_taking import IPU_SILENCE_S, Event, Span, turn_taking, voice_spans
 from antiphon.timeline import LATENESS_S, Contest, Ended, Entry, Said, Side, Stages, Tick, Underrun, Voice, Work
 
+_MARGIN_S = 0.01  # keeps a time that lies right on a limit from being rounded across it
+
 
 class LiveCall:
     """A reader of one call's timeline. The call counts as live until its last tick."""
@@ -50,8 +52,11 @@ class LiveCall:
                     self._hang_up()
 
     def _count_words(self, said: Said) -> None:
-        self._series.words.labels(said.side).inc(len(said.text.split()))
-        self._series.backchannels.labels(said.side).inc(said.backchannel)
+        words = sum(any(map(str.isalnum, word)) for word in said.text.split())
+        self._series.words.labels(said.side).inc(words)
+        if said.backchannel:
+            self._series.backchannels.labels(said.side).inc()
+            self._series.backchannel_words.labels(said.side).inc(words)
 
     def _count_latency(self, latency: Latency) -> None:
         self._series.reply_gap.observe(latency.gap)
@@ -93,13 +98,16 @@ class _Voices:
             self._spans += voice_spans([onset], until=voice.at)
 
     def settle(self, tick: Tick) -> list[Event]:
-        known_until = tick.at if tick.last else tick.at - LATENESS_S
+        known_until = tick.at if tick.last else tick.at - LATENESS_S - _MARGIN_S
         events = turn_taking(self._spans + voice_spans(self._onsets.values(), known_until))
-        since = self._settled_until
-        until = self._settled_until = math.inf if tick.last else known_until - 2 * IPU_SILENCE_S  # one, and a margin
+        units = [Span(event.start, event.end, event.speaker) for event in events if event.kind == "ipu"]
+        until = math.inf if tick.last else known_until - IPU_SILENCE_S - _MARGIN_S
+        # When both sides begin at once, the silence before them goes to whoever stops first, so it has to wait.
+        starts = [unit.start for unit in units if unit.end >= until]
+        until = min([until, *(start for start in starts if starts.count(start) > 1)])
+        since, self._settled_until = self._settled_until, until
 
         # Of the settled IPUs only the last is kept: it decides whether the next silence is a pause or a gap.
-        units = [Span(event.start, event.end, event.speaker) for event in events if event.kind == "ipu"]
         last_end = max((unit.end for unit in units if unit.end < until), default=-math.inf)
         self._spans = [unit for unit in units if unit.end >= last_end]
         return [event for event in events if since <= event.end < until]

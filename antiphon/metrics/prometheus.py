@@ -45,6 +45,7 @@ class Series:
         self.conversation_seconds = counter("conversation_seconds", "Time from each call's first voice to its last.")
         self.words = counter("words", "Words spoken.", side=SIDES)
         self.backchannels = counter("backchannels", "Acknowledgements that took no turn.", side=SIDES)
+        self.backchannel_words = counter("backchannel_words", "Words in those acknowledgements.", side=SIDES)
         self.contests = counter("contests", "Times that the user spoke over a reply.", outcome=_outcomes(Contest))
         self.responses = counter("responses", "Responses that ended.", outcome=_outcomes(Ended))
 
