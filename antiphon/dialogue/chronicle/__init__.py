@@ -40,7 +40,7 @@ class Chronicle:
         self._heard_until = now
         self._tape("user", max(0.0, now - HOP_S), Audio(samples, RATE))
         if voicing.on != self._voice_on:
-            self._voice(voicing.on, now - voicing.edge - voicing.lag)
+            self._voice(voicing.on, now - voicing.edge)
 
     def verdict(self, meaning: Meaning, text: str) -> None:
         self._stopwatch.transcribed()

@@ -9,8 +9,8 @@ from antiphon.dialogue.options import Eagerness
 from antiphon.engines.asr import last_sentence
 
 # The probability that the turn is over, and the seconds to wait at that probability.
-CURVE = ((0.02, 1.7), (0.15, 1.45), (0.3, 1.1), (0.5, 0.9), (0.72, 0.3), (0.95, 0.18))
-UNSURE = 0.15
+CURVE = ((0.02, 1.7), (0.1, 1.45), (0.22, 1.05), (0.5, 0.9), (0.72, 0.31), (0.95, 0.19))
+UNSURE = 0.1
 # People give the background first and then ask, so a plain statement leaves room for another sentence.
 AFTER_A_STATEMENT = 0.5
 SCALES: dict[Eagerness, float] = {"low": 2.0, "medium": 1.0, "auto": 1.0, "high": 0.55}

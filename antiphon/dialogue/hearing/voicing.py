@@ -27,7 +27,6 @@ class Voicing:
         self.threshold = 0.5
         self.on = False
         self.edge = 0.0  # how many seconds before it was noticed the latest start or stop really happened
-        self.lag = 0.0  # and how much longer the level or the VAD took to show it
         self.level = -100.0
         self.room = Room()
         self._vad = vad
@@ -71,13 +70,13 @@ class Voicing:
             self._contrary_hops += 1
         else:
             self._contrary_hops = 0
-        self.edge, self.lag = STOP_HOPS * HOP_S, HOP_S if self.level < quiet and not self._sunk else VAD_LAG_S
+        self.edge = STOP_HOPS * HOP_S + (HOP_S if self.level < quiet and not self._sunk else VAD_LAG_S)
         return self._contrary_hops >= STOP_HOPS
 
     def _starts(self, speech: float, quiet: float, caller: float | None) -> bool:
         nearest = caller - DISTANT_DB if caller else quiet
         self._contrary_hops = self._contrary_hops + 1 if self.level > max(quiet + 3, nearest) else 0
-        self._since_stop, self.lag = self._since_stop + 1, 0.0
+        self._since_stop += 1
         lingers = (
             self._since_stop == LINGER_HOPS and self._speech_hops > LINGER_HOPS and speech > (1 + self.threshold) / 2
         )

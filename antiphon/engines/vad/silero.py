@@ -10,6 +10,8 @@ from antiphon.audio import Samples
 from antiphon.engines.models.runtime import Session
 
 FRAME, CONTEXT = 512, 64
+# After a long sentence the network's memory makes it miss a single short word, so a second of quiet wipes it.
+QUIET, FORGET_AFTER_FRAMES = 0.2, 30
 
 
 class Silero:
@@ -27,10 +29,14 @@ class _Stream:
         self._samples = np.zeros(CONTEXT, np.float32)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
         self._probability = 0.0
+        self._quiet_frames = FORGET_AFTER_FRAMES
 
     def __call__(self, samples: Samples) -> float:
         if len(probabilities := self.each_frame(samples)):
             self._probability = float(probabilities[-1])
+            self._quiet_frames = self._quiet_frames + 1 if self._probability < QUIET else 0
+            if self._quiet_frames == FORGET_AFTER_FRAMES:
+                self._h = self._c = np.zeros_like(self._h)
         return self._probability
 
     def each_frame(self, samples: Samples) -> Samples:
