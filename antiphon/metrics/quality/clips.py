@@ -1,14 +1,13 @@
 """The audio of each turn, in pieces that a model can take. The recording is never held whole."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import av
 import numpy as np
 
 from antiphon.audio import Audio, Samples, decibels, join
+from antiphon.audio.files import stream_audio
 from antiphon.audio.hops import RATE
 from antiphon.engines.asr import MAX_SECONDS
 from antiphon.metrics.quality.running import Skip
@@ -22,12 +21,12 @@ _LONGEST, _STEP = MAX_SECONDS * RATE, RATE // 10
 def clips(recording: Path, turns: Sequence[Turn]) -> Iterator[tuple[int, Audio]]:
     """Each piece that has sound, with the index of its turn. The turns must be in order of their start."""
     for channel, side in enumerate(["user", "agent"]):
-        tape = _Tape(_blocks(recording, channel))
+        tape = _Tape(block[:, channel] for block, _ in stream_audio(recording, RATE))
         for index, turn in enumerate(turns):
             if turn.side == side and turn.end > turn.start:
                 for piece in tape.pieces(round((turn.start - MARGIN_S) * RATE), round((turn.end + MARGIN_S) * RATE)):
                     if len(piece) >= _STEP and decibels(piece) > SILENT_DB:
-                        yield index, Audio(piece.clip(-1, 1), RATE)
+                        yield index, Audio(piece, RATE)
 
 
 def mean_over_turns(recording: Path, turns: Sequence[Turn], rate: Callable[[Audio], Sequence[float]]) -> list[float]:
@@ -40,14 +39,6 @@ def mean_over_turns(recording: Path, turns: Sequence[Turn], rate: Callable[[Audi
         raise Skip("the turns to rate have no sound")
     by_turn = [np.average(scores[index], 0, lengths[index]) for index in scores]
     return [float(score) for score in np.mean(by_turn, 0)]
-
-
-def _blocks(recording: Path, channel: int) -> Iterator[Samples]:
-    with recording.open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
-        converter = av.AudioResampler("fltp", "stereo", RATE)
-        for frame in itertools.chain(container.decode(audio=0), [None]):
-            for converted in converter.resample(frame):
-                yield converted.to_ndarray()[channel]
 
 
 class _Tape:

@@ -11,8 +11,13 @@ def error_rates(truths: Sequence[str], attempts: Sequence[str]) -> tuple[float, 
     import jiwer
     from whisper_normalizer.english import EnglishTextNormalizer
 
-    normalise = EnglishTextNormalizer()
-    expected, got = ([normalise(text).strip() for text in texts] for texts in (truths, attempts))
+    normaliser = EnglishTextNormalizer()
+
+    def normalise(text: str) -> str:
+        # It leaves one dot of an ellipsis, which would count as a word.
+        return " ".join(word for word in normaliser(text).split() if word.strip("."))
+
+    expected, got = list(map(normalise, truths)), list(map(normalise, attempts))
     if not any(expected):
         raise Skip("the text to compare against has no words")
     return 100 * jiwer.wer(expected, got), 100 * jiwer.cer(expected, got)

@@ -15,14 +15,12 @@ from antiphon.metrics.quality.clips import mean_over_turns
 from antiphon.metrics.quality.turns import Turn
 
 
-@torch.no_grad()
 def rate_utmos(recording: Path, replies: Sequence[Turn], source: str) -> list[float]:
     sys.meta_path.insert(0, _OwnSpeechmos())
     model = _load(source, "utmos22_strong")
     return mean_over_turns(recording, replies, lambda clip: [float(model(torch.tensor(clip.samples)[None], clip.rate))])
 
 
-@torch.no_grad()
 def rate_ssqa(recording: Path, replies: Sequence[Turn], source: str) -> list[float]:
     model = _load(source, "default")
     return mean_over_turns(recording, replies, lambda clip: [float(model.predict(wav=torch.tensor(clip.samples)))])
@@ -42,6 +40,7 @@ def _load(source: str, entry: str) -> Any:
     local = Path(source).is_dir()
     if not local and not re.fullmatch(r"[\w-]+/[\w.-]+:\S+", source):
         raise ModelError(f"{source} is neither a folder nor a repository written as OWNER/NAME:TAG")
+    torch.set_grad_enabled(False)
     try:
         with contextlib.redirect_stdout(sys.stderr):  # the command's output may be JSON
             return torch.hub.load(source, entry, source="local" if local else "github", trust_repo=True, verbose=False)

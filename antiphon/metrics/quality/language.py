@@ -26,7 +26,6 @@ def dialogue_perplexity(name: str, exchanges: Sequence[Exchange]) -> float:
     return fmean(_perplexity(model, turn(each.prompt), turn(each.reply)) for each in exchanges)
 
 
-@torch.no_grad()
 def bert_similarity(name: str, exchanges: Sequence[Exchange]) -> float:
     tokenizer, model = _load(name, transformers.AutoModel)
     window = model.config.max_position_embeddings
@@ -43,6 +42,7 @@ def bert_similarity(name: str, exchanges: Sequence[Exchange]) -> float:
 
 
 def _load(name: str, kind: Any) -> tuple[Any, Any]:
+    torch.set_grad_enabled(False)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -55,7 +55,6 @@ def _tokens(tokenizer: Any, text: str) -> list[int]:
     return list(tokenizer.encode(text, add_special_tokens=False))
 
 
-@torch.no_grad()
 def _perplexity(model: Any, given: list[int], scored: list[int]) -> float:
     """Of `scored` alone. What does not fit the model goes from the start of `given` first."""
     window = model.config.max_position_embeddings
