@@ -1,6 +1,8 @@
 """The `analyze` command, and the report with which `replay` ends."""
 
 import logging
+import os
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Sequence
@@ -29,7 +31,7 @@ def analyze(options: Namespace) -> None:
         try:
             for recording in read():
                 report = measure(recording, _assess(recording, reference, wanted) if wanted else None)
-                print(as_json(report) if options.json else as_text(report) + "\n")
+                _show(as_json(report) if options.json else as_text(report) + "\n")
                 if options.html:
                     reports.append((recording, report))
         except InputError as error:
@@ -59,6 +61,13 @@ def write_page(path: Path, reports: Sequence[tuple[Recording, Report]]) -> None:
     log.info("report: %s", path)
 
 
+def _show(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # `head` has seen enough, but the page may still be wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _quality_options(options: Namespace) -> quality.QualityOptions | None:
     models = options.utmos, options.ssqa, options.dialogue_model
     if not (options.quality or options.reference or options.judge or any(models)):
@@ -81,7 +90,9 @@ def _assess(recording: Recording, reference: str | None, options: quality.Qualit
         units = [event for event in turn_taking(recording.spans) if event.kind == "ipu"]
         turns = [quality.Turn(side, u.start, u.end, "") for u in units for side in SIDES if side == u.speaker]
     else:
-        turns = [quality.Turn(t.side, t.start, t.end, t.text) for t in recording.turns if not t.backchannel]
+        # The agent's backchannels are no replies, but a reference holds the user's.
+        scored = [turn for turn in recording.turns if turn.side == "user" or not turn.backchannel]
+        turns = [quality.Turn(turn.side, turn.start, turn.end, turn.text) for turn in scored]
     with tempfile.TemporaryDirectory() as folder:
         stereo = recording.tracks.files[0]
         if len(recording.tracks.files) > 1:

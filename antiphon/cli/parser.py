@@ -84,8 +84,8 @@ def _analyze_flags(parser: Parser) -> None:
     quality.add_argument(
         "--judge", action="append", default=[], metavar="MODEL", help="a Whisper model to listen; may be repeated"
     )
-    quality.add_argument("--utmos", metavar="MODEL", help="the UTMOS model: a hub name or a folder")
-    quality.add_argument("--ssqa", metavar="MODEL", help="the SSQA model: a hub name or a folder")
+    quality.add_argument("--utmos", metavar="MODEL", help="UTMOS: a torch.hub repository or its folder")
+    quality.add_argument("--ssqa", metavar="MODEL", help="SSQA: a torch.hub repository or its folder")
     quality.add_argument("--dialogue-model", metavar="MODEL", help="scores each reply given the user's turn")
 
 

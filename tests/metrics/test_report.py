@@ -121,7 +121,8 @@ def test_quality_is_shown_in_every_form(analyze, monkeypatch, tmp_path):
     text = analyze(write_call(tmp_path), "--quality", "--reference", "words.txt", "--judge", "a", "--html", "a.html")
     for shown in text, Path("a.html").read_text(encoding="utf-8"):
         assert "12.50" in shown and "utmos: no model was given" in shown
-    assert asked == [(2, [("user", "What is the time?"), ("agent", "It is noon.")], "What is the time", ("a",))]
+    turns = [("user", "What is the time?"), ("agent", "It is noon."), ("user", "Uh huh")]
+    assert asked == [(2, turns, "What is the time", ("a",))]
 
     soundfile.write("user.wav", babble(3, [(1, 2)]), RATE)
     soundfile.write("agent.wav", babble(3, []), RATE)

@@ -12,7 +12,7 @@ from antiphon.metrics.report import people, tables
 from antiphon.metrics.report.figures import Report
 from antiphon.metrics.sources import Recording
 
-AUDIO_MINUTES = 30  # on one page; about 14 MB
+AUDIO_MINUTES = 30  # on one page; about 15 MB
 
 
 def as_html(reports: Sequence[tuple[Recording, Report]]) -> str:
