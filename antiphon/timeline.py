@@ -56,6 +56,10 @@ class Said:
     replaces: str | None = None  # an earlier turn that turned out to be the start of this one, and is in `text`
     type: Literal["said"] = "said"
 
+    @property
+    def words(self) -> int:
+        return sum(any(map(str.isalnum, word)) for word in self.text.split())
+
 
 @dataclass(frozen=True)
 class Contest:

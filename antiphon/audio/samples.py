@@ -65,6 +65,6 @@ def join(chunks: Iterable[NDArray[Any]]) -> Samples:
     return np.concatenate([np.zeros(0, np.float32), *chunks], dtype=np.float32)
 
 
-def decibels(samples: Samples) -> float:
+def decibels(samples: NDArray[np.floating[Any]]) -> float:
     """The mean power against full scale; -100 for digital silence."""
     return 10 * math.log10(float(samples @ samples) / len(samples) + 1e-10)

@@ -52,11 +52,10 @@ class LiveCall:
                     self._hang_up()
 
     def _count_words(self, said: Said) -> None:
-        words = sum(any(map(str.isalnum, word)) for word in said.text.split())
-        self._series.words.labels(said.side).inc(words)
+        self._series.words.labels(said.side).inc(said.words)
         if said.backchannel:
             self._series.backchannels.labels(said.side).inc()
-            self._series.backchannel_words.labels(said.side).inc(words)
+            self._series.backchannel_words.labels(said.side).inc(said.words)
 
     def _count_latency(self, latency: Latency) -> None:
         self._series.reply_gap.observe(latency.gap)

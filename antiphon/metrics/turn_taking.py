@@ -35,7 +35,8 @@ class Event:
 
 def voice_spans(entries: Iterable[Entry], until: float) -> list[Span]:
     """A voice that never fell silent lasts `until`."""
-    spans, since = [], {}
+    spans: list[Span] = []
+    since: dict[str, float] = {}
     for entry in entries:
         if isinstance(entry, Voice) and entry.on:
             since.setdefault(entry.side, entry.at)

@@ -123,7 +123,7 @@ def _spread(seconds: Sequence[float]) -> Spread:
 
 
 def _words(turns: Sequence[Said]) -> int:
-    return sum(any(map(str.isalnum, word)) for turn in turns for word in turn.text.split())
+    return sum(turn.words for turn in turns)
 
 
 def _speaker(name: str, recording: Recording, events: Sequence[Event], span: float) -> Speaker:
