@@ -130,6 +130,7 @@ class Tick:
 
     at: float
     last: bool = False
+    behind: float = INPUT_LATENESS_S  # audio that is still to come may lie this far back
     type: Literal["tick"] = "tick"
 
 

@@ -77,6 +77,7 @@ class Call:
 
     async def hear(self, audio: Audio) -> None:
         """Any amount of the microphone's signal, at any pace."""
+        self._chronicle.clock.input_arrived(self._ear.now + audio.seconds, audio.seconds)
         block = round(BLOCK_S * audio.rate)
         for start in range(0, len(audio.samples), block):
             self._stand_in.stop()
@@ -134,7 +135,6 @@ class Call:
 
     def _listen(self, audio: Audio) -> None:
         voicing = self._ear.voicing
-        self._chronicle.clock.input_reached(self._ear.now + audio.seconds)
         for hop in self._ear.hops(audio):
             changed = voicing.push(hop, wary=self._mouth.busy)
             self._chronicle.hop(hop, self._ear.now, voicing)
@@ -153,6 +153,7 @@ class Call:
 
     def _fill_in(self, seconds: float) -> bool:
         if needed := self._floor.has_deadline:
+            self._chronicle.clock.input_arrived(self._ear.now + seconds, seconds)
             self._listen(self._ear.made_up_silence(seconds))
         return needed
 
@@ -252,6 +253,7 @@ class Call:
 
     def _recite(self, text: str) -> None:
         if not self.responding:
+            self._chronicle.answering_something_else()
             self._mouth.recite(text, self._options.reply, self._lead_s)
             self._floor.reply_started(answers_turn=False)
 
@@ -267,6 +269,8 @@ class Call:
 
     def _answer(self, options: ReplyOptions, metadata: Mapping[str, str] | None) -> None:
         self._owes_answer, self._request, answers_turn = False, None, self._turns.last_is_newest
+        if not answers_turn:
+            self._chronicle.answering_something_else()
         self._mouth.answer(options, self._lead_s, metadata)
         self._floor.reply_started(answers_turn=answers_turn)
 

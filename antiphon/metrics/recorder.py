@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 
 from antiphon.audio import Audio, Resampler, Samples, join
-from antiphon.timeline import ENTRY, INPUT_LATENESS_S, Entry, Opening, Side, Tick, Work
+from antiphon.timeline import ENTRY, Entry, Opening, Side, Tick, Work
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class Recorder:
                 channels[piece[0]].add(*piece[1:])
                 continue
             if isinstance(piece, Tick):
-                until = piece.at if piece.last else piece.at - INPUT_LATENESS_S
+                until = piece.at if piece.last else piece.at - piece.behind
                 yield np.column_stack([channel.take(until) for channel in channels.values()]).clip(-1, 1)
                 if piece.at < stored_tick + STORED_TICK_S and not piece.last:
                     continue

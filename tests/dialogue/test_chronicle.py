@@ -78,7 +78,7 @@ async def test_each_kind_of_overlap_is_told_apart():
     assert [contest.outcome for contest in contests] == ["resumed", "resumed", "interrupted", "cut_in"]
     assert 0.3 < contests[2].silent_at - contests[2].start < 0.6
     _, nod, first, whole = (entry for entry in entries(phone, Said) if entry.side == "user")
-    assert (nod.text, nod.backchannel) == ("Yeah.", True)
+    assert (nod.text, nod.backchannel, bool(nod.item)) == ("Yeah.", True, True)
     assert (whole.text, whole.replaces, whole.start) == ("What else? Tell me.", first.item, first.start)
     assert [entry.outcome for entry in entries(phone, Ended)] == ["turn_detected", "turn_detected", "completed"]
     assert not entries(phone, Underrun)
@@ -120,3 +120,44 @@ async def test_metric_events_go_only_to_a_client_that_asked(asked):
     assert [event["type"] for event in ours] == ["antiphon.turn.latency", "antiphon.turn.overlap"] * asked
     if asked:
         assert sum(ours[0]["parts_ms"].values()) == pytest.approx(ours[0]["gap_ms"], abs=3)
+
+
+async def test_a_stream_of_long_chunks_keeps_the_clock_true():
+    async with calling() as phone:
+        phone.engines.llm.answer = lambda _: COUNT
+        sound = np.pad(phone.engines.asr.speech("Count please."), (0, 9 * 24000 - 12000))
+        for second in np.split(sound, 9):
+            await asyncio.sleep(1)
+            await phone.append(second)
+    assert phone.timeline[-1].at == pytest.approx(9, abs=0.05)
+    assert len(units(phone, "agent")) == 1 and not entries(phone, Underrun)
+
+
+async def test_silence_that_came_all_at_once_is_no_reply_gap():
+    async with calling() as phone:
+        await phone.append(np.pad(phone.engines.asr.speech("Hello."), (0, 5 * 24000)))
+        await asyncio.sleep(3)
+    assert phone.outcomes == ["completed"] and not entries(phone, Stages)
+
+
+async def test_a_typed_turn_and_a_written_reply_add_no_gap_and_no_spoken_words():
+    async with calling() as phone:
+        await phone.detect_turns({"type": "semantic_vad", "create_response": False})
+        await phone.say("Hello.")
+        await phone.wait(3)
+        await phone.type("Hi.")
+        for count, modality in enumerate(("audio", "text"), 1):
+            await phone.send("response.create", response={"output_modalities": [modality]})
+            await phone.until("response.done", count)
+        await phone.wait(1)
+    assert not entries(phone, Stages) and "".join(said(phone, "agent")) == "You said Hi."
+
+
+async def test_each_press_of_push_to_talk_is_dated_by_itself():
+    async with calling() as phone:
+        await phone.detect_turns(None)
+        for _ in range(2):
+            await phone.say("Over to you.")
+            await phone.send("input_audio_buffer.commit")
+            await asyncio.sleep(4)
+    assert [turn.start for turn in entries(phone, Said)] == pytest.approx([0, 4.76], abs=0.1)

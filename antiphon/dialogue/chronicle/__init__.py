@@ -12,6 +12,7 @@ from antiphon.dialogue.chronicle.stopwatch import Stopwatch
 from antiphon.dialogue.floor import Action
 from antiphon.dialogue.hearing.meaning import Meaning
 from antiphon.dialogue.hearing.voicing import Voicing
+from antiphon.dialogue.history import new_id
 from antiphon.timeline import Contest, Reader, Said, Tape, Voice
 
 
@@ -34,9 +35,12 @@ class Chronicle:
 
     def hop(self, samples: Samples, position: float, voicing: Voicing) -> None:
         """10 ms of input, which end at `position`."""
-        now = self.clock.of_input(position)
-        if self._voice_on and now - self._heard_until > 2 * HOP_S:
-            self._voice(False, self._heard_until)
+        now = self.clock.input_reached(position)
+        if now - self._heard_until > 2 * HOP_S:  # the microphone had been off
+            if self._voice_on:
+                self._voice(False, self._heard_until)
+            if self._turn_start == self._heard_until:
+                self._turn_start = None
         self._heard_until = now
         self._tape("user", max(0.0, now - HOP_S), Audio(samples, RATE))
         if voicing.on != self._voice_on:
@@ -72,7 +76,12 @@ class Chronicle:
 
     def client_committed(self) -> None:
         self._contested = False
+        if self._voice_on:
+            self._stopwatch.voice_changed()
         self._stopwatch.committed(self._speech_end, None)
+
+    def answering_something_else(self) -> None:
+        self._stopwatch.forget_turn()
 
     def playback_stopped(self) -> None:
         self._played.stop(self.clock.now)
@@ -81,10 +90,9 @@ class Chronicle:
         match event:
             case events.ResponseAudio():
                 self._audio(event)
-            case events.ResponseText(response, text):
+            case events.ResponseText(response, text) if response.options.spoken:
                 ago = response.item.seconds - response.item.marks[-1][0]
-                middle = self._played.sent_until - ago if response.options.spoken else self.clock.now
-                self._played.add_word(response.item.id, text, middle, backchannel=response.aside)
+                self._played.add_word(response.item.id, text, self._played.sent_until - ago, backchannel=response.aside)
             case events.ResponseStarted(response) if not response.aside:
                 self._response, self._sounded, self._held = response, False, False
                 self._stopwatch.response_started(response)
@@ -120,13 +128,15 @@ class Chronicle:
 
     def _voice(self, on: bool, at: float) -> None:
         self._voice_on, self._edge = on, max(at, self._edge)
+        self._stopwatch.voice_changed()
         if on and self._turn_start is None:
             self._turn_start = self._edge
         self._write(Voice("user", on, self._edge))
 
     def _audio(self, event: events.ResponseAudio) -> None:
         at, dry_at = self.clock.now + event.queued_s, self._played.sent_until
-        if event.response is self._response and self._sounded and not self._held and at > dry_at + SEAMLESS_S:
+        ran_dry = not event.queued_s and not self._held and at > dry_at + SEAMLESS_S
+        if ran_dry and self._sounded and event.response is self._response:
             self._write(timeline.Underrun(dry_at, at))
         self._held &= event.queued_s > 0
         if (audible := self._played.add_audio(event.audio, at)) is not None and event.response is self._response:
@@ -136,7 +146,9 @@ class Chronicle:
 
     def _discarded(self) -> None:
         if self._acknowledgement and self._turn_start is not None:
-            self._write(Said("user", "", self._turn_start, self._edge, self._acknowledgement, backchannel=True))
+            self._write(
+                Said("user", new_id("item"), self._turn_start, self._edge, self._acknowledgement, backchannel=True)
+            )
         self._end_contest("resumed" if self._response else "outlasted")
         self._turn_start, self._replaces, self._acknowledgement = None, None, ""
 
@@ -146,9 +158,9 @@ class Chronicle:
         self._contested = False
 
     def _tick(self) -> None:
-        now = self.clock.now
-        if self._voice_on and now - self._heard_until > timeline.LATENESS_S / 2:
+        now, behind = self.clock.now, timeline.INPUT_LATENESS_S + min(self.clock.chunk_s, timeline.LATENESS_S)
+        if self._voice_on and now - self._heard_until > behind + timeline.TICK_S:
             self._voice(False, self._heard_until)
         self._played.advance(now)
-        self._write(timeline.Tick(now))
+        self._write(timeline.Tick(now, behind=behind))
         self._timer = asyncio.get_running_loop().call_later(timeline.TICK_S, self._tick)

@@ -4,7 +4,7 @@ from collections import deque
 
 from antiphon.dialogue.chronicle.clock import CallClock
 from antiphon.dialogue.events import Response
-from antiphon.timeline import Stages
+from antiphon.timeline import INPUT_LATENESS_S, Stages
 
 AT_ONCE_S = 0.005
 NOTABLE_WAIT_S = 0.001
@@ -17,6 +17,13 @@ class Stopwatch:
         self._speech_end: float | None = None
         self._noticed = self._transcript = self._decided = self._input_delay = 0.0
         self._timing: Response | None = None
+        self._jumped = 0.0
+
+    def voice_changed(self) -> None:
+        self._jumped = self._clock.jumped
+
+    def forget_turn(self) -> None:
+        self._timing = self._speech_end = None
 
     def pause_noticed(self) -> None:
         self._noticed, self._input_delay = self._clock.now, self._clock.input_delay
@@ -45,13 +52,16 @@ class Stopwatch:
 
     def response_ended(self, response: Response) -> None:
         if response is self._timing:
-            self._timing = self._speech_end = None
+            self.forget_turn()
 
     def audible(self, response: Response, at: float) -> Stages | None:
         if response is not self._timing or self._speech_end is None:
             return None
+        if self._clock.jumped - self._jumped > INPUT_LATENESS_S:
+            self.forget_turn()  # the silence came faster than time passes, so nobody waited through it
+            return None
         made = response.milestones
         work = [self._clock.of_wall(made[name]) for name in ("first_token", "first_clause", "first_audio")]
         times = (self._speech_end, self._noticed, self._decided, self._transcript, work[0], work[1], work[2], at)
-        self._timing = self._speech_end = None
+        self.forget_turn()
         return Stages(response.item.id, *times, self._input_delay, tuple(self._waits))
