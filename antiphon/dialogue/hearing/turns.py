@@ -27,7 +27,7 @@ class Turns:
         utterance = self._scribe.begin()
         earlier = list(self._ear.recent)[-1 - round((voicing.edge + prefix_s) / HOP_S) :]
         for age, hop in enumerate(earlier, 1 - len(earlier)):
-            self._scribe.add(hop, voiced=age == 0, level=voicing.level)
+            self._scribe.add(hop, voiced=age == 0, level=voicing.peak)
         self._began = max(0.0, self._ear.client_time - utterance.seconds)
 
     def announce(self) -> None:

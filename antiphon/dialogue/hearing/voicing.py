@@ -12,6 +12,7 @@ from antiphon.dialogue.hearing.room import Room
 
 START_HOPS, STOP_HOPS = 3, 6
 VAD_DELAY_HOPS = 8
+LATE_VAD_HOPS = 15  # it may recognise a short word only once that is over
 VAD_LAG_S = 0.06  # after the end of a word
 LINGER_HOPS = 12  # if the VAD still hears speech this long after a stop, the voice had only sunk
 LOOK_BACK_HOPS = 100  # a start is dated back to where the VAD first heard speech, by this much at most
@@ -32,23 +33,24 @@ class Voicing:
         self._vad = vad
         self._caller: float | None = None  # the usual peak level of the caller's turns
         self._previous = join([])
-        self._peak = -100.0
+        self.peak = -100.0  # of the last word or so
         self._contrary_hops = self._speech_hops = 0
         self._since_stop = LOOK_BACK_HOPS
+        self._since_sound = LOOK_BACK_HOPS
         self._sunk = False
 
     def push(self, hop: Samples, *, wary: bool) -> bool:
         """Take 10 ms and return whether `on` has changed. `wary` asks for a voice as near as the caller's."""
         self.level, self._previous = decibels(join([self._previous, hop])), hop
-        self._peak = max(self.level, self._peak - PEAK_DECAY_DB)
+        self.peak = max(self.level, self.peak - PEAK_DECAY_DB)
         caller = self._caller or (QUIET_CALLER_DB if wary else None)
         speech = self._vad(self._raised(hop, caller))
         self._speech_hops = self._speech_hops + 1 if speech >= self.threshold else 0
         self.room.push(self.level, speech=speech >= self.threshold)
-        quiet = max(self.room.level, self._peak - TAIL_DB)
+        quiet = max(self.room.level, self.peak - TAIL_DB)
         changed = self._stops(speech, quiet) if self.on else self._starts(speech, quiet, caller if wary else None)
         if changed:
-            self.on, self._contrary_hops, self._since_stop = not self.on, 0, 0
+            self.on, self._contrary_hops, self._since_stop, self._since_sound = not self.on, 0, 0, LOOK_BACK_HOPS
         return changed
 
     @property
@@ -60,7 +62,7 @@ class Voicing:
         self._caller = level if self._caller is None else (self._caller + level) / 2
 
     def _raised(self, hop: Samples, caller: float | None) -> Samples:
-        loudest = max(self._peak, caller or self._peak)
+        loudest = max(self.peak, caller or self.peak)
         gain = min(VAD_LEVEL_DB - loudest, VAD_ROOM_DB - self.room.floor, MAX_GAIN_DB)
         return hop * float(10 ** (max(gain, 0) / 20))
 
@@ -77,9 +79,12 @@ class Voicing:
         nearest = caller - DISTANT_DB if caller else quiet
         self._contrary_hops = self._contrary_hops + 1 if self.level > max(quiet + 3, nearest) else 0
         self._since_stop += 1
+        self._since_sound = 0 if self._contrary_hops >= START_HOPS else self._since_sound + 1
         lingers = (
             self._since_stop == LINGER_HOPS and self._speech_hops > LINGER_HOPS and speech > (1 + self.threshold) / 2
         )
         self._sunk = lingers and not self.room.talks
-        self.edge = max(START_HOPS, min(self._speech_hops, self._since_stop, LOOK_BACK_HOPS)) * HOP_S
-        return self._sunk or (self._contrary_hops >= START_HOPS and self._speech_hops > 0)
+        over = self._since_sound if not (self._sunk or self._contrary_hops) else 0
+        began = max(self._speech_hops, over + START_HOPS)
+        self.edge = min(began, self._since_stop, LOOK_BACK_HOPS) * HOP_S
+        return self._sunk or (self._since_sound <= LATE_VAD_HOPS and self._speech_hops > 0)
