@@ -29,15 +29,15 @@ def said(phone, side):
 
 async def test_both_voices_and_the_gap_between_them_are_where_the_client_had_them():
     async with calling() as phone:
-        await phone.wait(1)
+        await phone.wait(2)
         await phone.say("What is it?")
         await phone.until("response.done")
         await phone.wait(1)
     audible = np.flatnonzero(phone.loudness() > 0.01) * 0.02
-    assert units(phone, "user") == [pytest.approx((1.02, 1.72), abs=0.04)]
+    assert units(phone, "user") == [pytest.approx((2.02, 2.72), abs=0.04)]
     assert units(phone, "agent") == [pytest.approx((audible[0], audible[-1] + 0.02), abs=0.025)]
     (turn,) = map(latency.split, entries(phone, Stages))
-    assert turn.gap == pytest.approx(audible[0] - 1.72, abs=0.04)
+    assert turn.gap == pytest.approx(audible[0] - 2.72, abs=0.04)
     assert said(phone, "user") == ["What is it?"] and "".join(said(phone, "agent")) == "You said What is it?"
     assert phone.timeline[-1].last and not entries(phone, Underrun)
 

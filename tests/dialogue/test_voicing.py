@@ -19,20 +19,20 @@ def edges(*stretches, wary=False, caller=None):
     return found
 
 
-QUIET = (1, -70, 0)
+QUIET = (2, -70, 0)
 
 
 def test_a_stop_is_dated_by_the_level_while_the_vad_lets_go():
-    assert edges(QUIET, (0.5, -20, 1), (0.1, -70, 1), QUIET) == pytest.approx([1, 1.5], abs=0.02)
+    assert edges(QUIET, (0.5, -20, 1), (0.1, -70, 1), QUIET) == pytest.approx([2, 2.5], abs=0.02)
 
 
 def test_a_short_word_that_the_vad_recognises_late_is_still_a_voice():
     start, _ = edges(QUIET, (0.2, -20, 0.3), (0.06, -70, 0.4), (0.1, -70, 0.7), QUIET)
-    assert start <= 1.2
+    assert start == pytest.approx(2.15, abs=0.05)
 
 
 def test_a_voice_that_sinks_is_followed_to_its_end():
-    assert edges(QUIET, (0.5, -15, 1), (0.6, -50, 1), QUIET)[-1] == pytest.approx(2.1, abs=0.07)
+    assert edges(QUIET, (0.5, -15, 1), (0.6, -50, 1), QUIET)[-1] == pytest.approx(3.1, abs=0.07)
 
 
 def test_a_loud_sound_that_is_not_speech_is_no_voice():
