@@ -10,7 +10,7 @@ from antiphon.audio import Samples, decibels, join
 from antiphon.audio.hops import HOP_S
 from antiphon.dialogue.hearing.room import Room
 
-START_HOPS, STOP_HOPS = 3, 6
+START_HOPS, STOP_HOPS = 3, 5
 VAD_DELAY_HOPS = 8
 LATE_VAD_HOPS = 15  # it may recognise a short word only once that is over
 VAD_LAG_S = 0.06  # after the end of a word

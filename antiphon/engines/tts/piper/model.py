@@ -20,7 +20,7 @@ from antiphon.engines.tts.piper.phonemes import Phonemiser
 HOP = 256  # samples in a frame
 VOCODER_REACH = 10  # frames on either side that shape a frame's samples
 FLOW_REACH = 32
-FIRST_SLICE, SLICE = 28, 96  # frames
+FIRST_SLICE, SLICE = 16, 96  # frames
 CONTEXT_WORDS = 12  # of what has been said already
 QUIET_DB = -44
 LONGEST_PAUSE_S = 0.22  # a longer one sounds like the end of the reply
