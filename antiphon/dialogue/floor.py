@@ -14,6 +14,7 @@ FIRM_PAUSE_S = 0.15  # a shorter one may be inside a word, so it decides no cont
 FORGET_AFTER_S = 0.6  # until then, "okay" may still become "okay, stop"
 GOING_ON_S = 1.0  # a voice this early in a reply is taken to be finishing its turn
 HABIT_FROM_S, HABIT_UP_TO_S = 0.35, 1.0
+SOUNDED_FINISHED_S = 0.85  # a wait below that for a plain statement
 VERDICT_S = 20.0
 MIN_VOICE_S = 0.05  # to be announced
 LONGEST_TURN_S = 120.0
@@ -96,7 +97,7 @@ class Floor:
             contested = self._replying and self.interruptible
             self._turn = _Turn(at, going_on=contested and at < self._open_until, contested=contested, nodded_at=at)
             return [Action.LISTEN]
-        if turn.paused_at is not None and turn.meaning is Meaning.WORDS and turn.wait < HABIT_UP_TO_S:
+        if turn.paused_at is not None and turn.meaning is Meaning.WORDS and turn.wait < SOUNDED_FINISHED_S:
             turn.allow(at - turn.paused_at)
         prepared, turn.paused_at, turn.meaning, turn.prepared = turn.prepared, None, None, False
         return [Action.ABANDON] if prepared else []

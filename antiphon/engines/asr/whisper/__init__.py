@@ -10,7 +10,7 @@ from antiphon.engines.worker import Loader, Remote, Urgency
 
 def recipe(name: str) -> Recipe:
     files = ("model*.safetensors", "config.json", "generation_config.json", "tokenizer.json")
-    return Recipe(name, name, files, f"{__name__}.convert:convert", version=1)
+    return Recipe(name, name, files, f"{__name__}.convert:convert", version=2)
 
 
 def loader(folder: Path) -> Loader:

@@ -42,7 +42,7 @@ class _Writer:
             name, wide = f"encoder.layers.{layer}", layer > 0  # the first layer suffers most from a shared scale
             normal = self.norm(x, f"{name}.self_attn_layer_norm")
             qkv = [self.linear(normal, f"{name}.self_attn.{part}_proj", wide=wide) for part in "qkv"]
-            attended = graph("MultiHeadAttention", *qkv, num_heads=self.heads)
+            attended = self.attend_with_past(qkv, layer, config["d_model"])
             x = graph("Add", x, self.linear(attended, f"{name}.self_attn.out_proj", wide=wide))
             x = self.feed_forward(x, name, wide=wide)
         x = self.norm(x, "encoder.layer_norm")
@@ -60,15 +60,10 @@ class _Writer:
         x = graph("Add", graph.embed(graph.input("tokens", INT64, [1, "new"]), embedding), self.positions("decoder"))
         for layer in trange(config["decoder_layers"], desc="Converting the decoder", leave=False):
             name = f"decoder.layers.{layer}"
-            past = [graph.input(f"past_{part}{layer}", FLOAT, [1, self.heads, "past", size]) for part in "kv"]
             audio = [graph.input(f"audio_{part}{layer}", FLOAT, [1, self.heads, "audio", size]) for part in "kv"]
             normal = self.norm(x, f"{name}.self_attn_layer_norm")
             qkv = [self.linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"]
-            attended, *present = (f"{role}{layer}" for role in ("attended", "present_k", "present_v"))
-            operands = [*qkv, "", "", "", *past]
-            graph.node("MultiHeadAttention", operands, [attended, *present], num_heads=self.heads, unidirectional=1)
-            for value in present:
-                graph.output(value, value)
+            attended = self.attend_with_past(qkv, layer, config["d_model"], unidirectional=1)
             x = graph("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))
             query = self.linear(self.norm(x, f"{name}.encoder_attn_layer_norm"), f"{name}.encoder_attn.q_proj")
             attended = graph("MultiHeadAttention", query, *audio, num_heads=self.heads)
@@ -77,6 +72,16 @@ class _Writer:
         x = self.norm(x, "decoder.layer_norm")
         graph.output("states", x)
         graph.output("logits", graph.linear(x, embedding))
+
+    def attend_with_past(self, qkv: list[str], layer: int, width: int, **how: int) -> str:
+        """Self-attention that also sees keys and values from an earlier run, and gives them back with its own."""
+        graph, shape = self.graph, (1, self.heads, "past", width // self.heads)
+        past = [graph.input(f"past_{part}{layer}", FLOAT, shape) for part in "kv"]
+        attended, *present = (f"{role}{layer}" for role in ("attended", "present_k", "present_v"))
+        graph.node("MultiHeadAttention", [*qkv, "", "", "", *past], [attended, *present], num_heads=self.heads, **how)
+        for value in present:
+            graph.output(value, value)
+        return attended
 
     def feed_forward(self, x: str, name: str, *, wide: bool = False) -> str:
         inner = self.graph("Gelu", self.linear(self.norm(x, f"{name}.final_layer_norm"), f"{name}.fc1", wide=wide))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from antiphon.audio import Audio
 from antiphon.audio.hops import RATE
 from antiphon.engines.asr import Transcript
-from antiphon.engines.asr.whisper.network import STATES_PER_SECOND, Decoding, Network
+from antiphon.engines.asr.whisper.decoder import Decoder, Decoding
+from antiphon.engines.asr.whisper.encoder import STATES_PER_SECOND, Encoder
 
 PEAK = 0.5  # every caller is brought to one level
 # Whisper's own rule for a window with no speech in it.
@@ -21,15 +22,15 @@ _LOOP = re.compile(r"( [^\d]{4,80}?)\1{3,}")
 
 class Model:
     def __init__(self, folder: Path) -> None:
-        self._network = Network(folder)
+        self._encoder, self._decoder = Encoder(folder), Decoder(folder)
         self.transcribe(Audio.silence(1, RATE), "")
 
     def transcribe(self, audio: Audio, draft: str) -> Transcript:
         samples = audio.at(RATE)
-        states, heard = self._network.encode(samples * np.float32(PEAK / max(np.abs(samples).max(), 1e-3)))
-        tokenizer = self._network.tokenizer
+        states, heard = self._encoder.encode(samples * np.float32(PEAK / max(np.abs(samples).max(), 1e-3)))
+        tokenizer = self._decoder.tokenizer
         guess = tokenizer.encode(f" {draft}", add_special_tokens=False).ids if draft else []
-        decoding = self._network.decode(heard, audio.seconds, guess)
+        decoding = self._decoder.decode(heard, audio.seconds, guess)
         text = _LOOP.sub(r"\1", tokenizer.decode(decoding.tokens)).strip()
         logprob = float(np.mean(decoding.logprobs))
         if not any(map(str.isalnum, text)) or (decoding.no_speech > NO_SPEECH and logprob < DOUBTFUL_LOGPROB):
@@ -40,6 +41,6 @@ class Model:
         """How the last moments sounded, and what the decoder made of the last word before it chose a mark."""
         spans = (np.array(ENDING_SPANS) + seconds) * STATES_PER_SECOND
         sound = [states[max(0, first) : max(1, last)].mean(0) for first, last in spans.round().astype(int)]
-        pieces = self._network.tokenizer.decode_batch([[token] for token in decoding.tokens])
+        pieces = self._decoder.tokenizer.decode_batch([[token] for token in decoding.tokens])
         words_end = max((i + 1 for i, piece in enumerate(pieces) if any(map(str.isalnum, piece))), default=0)
         return np.concatenate([*sound, decoding.states[words_end]])

@@ -1,4 +1,4 @@
-"""Greedy Whisper on a short window, with an earlier transcript as the guess that one decoder pass checks."""
+"""Whisper's greedy decoder, with an earlier transcript as the guess that one decoder pass checks."""
 
 import json
 from collections.abc import Sequence
@@ -9,14 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from antiphon.audio import Samples
-from antiphon.audio.hops import RATE
-from antiphon.audio.mel import log_mel
 from antiphon.engines.models.runtime import Arrays, Session
 
-STATES_PER_SECOND = 50
-# With less silence after the clip, or a shorter window, the decoder falls into loops.
-MIN_WINDOW_S, MIN_PADDING_S, MAX_WINDOW_S = 10, 6, 30
 MAX_TOKENS_PER_SECOND, SPARE_TOKENS = 7, 6
 
 
@@ -28,12 +22,11 @@ class Decoding:
     states: NDArray[np.float32]  # the decoder's, before each token and after the last
 
 
-class Network:
+class Decoder:
     def __init__(self, folder: Path) -> None:
-        self._encoder, self._decoder = Session(folder / "encoder.onnx"), Session(folder / "decoder.onnx")
+        self._session = Session(folder / "decoder.onnx")
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         config = json.loads((folder / "config.json").read_text())
-        self._bands = config["num_mel_bins"]
         generation = json.loads((folder / "generation_config.json").read_text())
         vocabulary = {token.content: i for i, token in self.tokenizer.get_added_tokens_decoder().items()}
         task = ["<|en|>", "<|transcribe|>"] if generation.get("is_multilingual") else []
@@ -45,14 +38,6 @@ class Network:
         empty = np.zeros((1, heads, 0, config["d_model"] // heads), np.float32)
         self._no_past = {f"past_{part}{layer}": empty for layer in range(config["decoder_layers"]) for part in "kv"}
 
-    def encode(self, samples: Samples) -> tuple[NDArray[np.float32], Arrays]:
-        """The encoder's states, and what the decoder needs of them."""
-        seconds = min(MAX_WINDOW_S, max(MIN_WINDOW_S, len(samples) / RATE + MIN_PADDING_S))
-        places = round(seconds * STATES_PER_SECOND)
-        mel = log_mel(samples, self._bands, 2 * places)
-        outputs = self._encoder.run({"mel": mel[None], "positions": np.arange(places)})
-        return outputs.pop("states")[0], outputs
-
     def decode(self, audio: Arrays, seconds: float, draft: Sequence[int]) -> Decoding:
         limit = round(seconds * MAX_TOKENS_PER_SECOND) + SPARE_TOKENS
         tokens: list[int] = []
@@ -63,7 +48,7 @@ class Network:
             guess = _continuation(tokens, draft)
             start = len(self._prompt) + len(tokens) - len(fresh)
             run = np.array([*fresh, *guess])
-            out = self._decoder.run({**audio, **past, "tokens": run[None], "positions": start + np.arange(len(run))})
+            out = self._session.run({**audio, **past, "tokens": run[None], "positions": start + np.arange(len(run))})
             if start == 0:
                 no_speech = float(np.exp(_log_softmax_at(out["logits"][0, 0], self._no_speech)))
             for row, guessed in enumerate([*guess, None], len(fresh) - 1):
