@@ -17,6 +17,10 @@ class EngineError(AntiphonError):
     """An engine that failed or hung while it served a call."""
 
 
+class ToolError(AntiphonError):
+    """Raised by a tool to tell the model what went wrong."""
+
+
 class CallError(AntiphonError):
     """A call that could not be placed, or that the other side ended."""
 

@@ -2,18 +2,21 @@
 
 import asyncio
 from collections.abc import Sequence
-from pathlib import Path
 
 from antiphon.audio import Audio, join
 from antiphon.dialogue.options import ReplyOptions
-from antiphon.dialogue.speaking.reply import Reply, Script
-from antiphon.engines import catalogue
+from antiphon.dialogue.speaking.reply import Script
+from antiphon.dialogue.speaking.voiced import VoicedReply
+from antiphon.engines import pool
+from antiphon.engines.kind import Machine, Spec
+from antiphon.engines.menu import language_of
 from antiphon.engines.tts import Voice
 from antiphon.errors import EngineError, InputError
+from antiphon.languages import ENGLISH
 
 
-async def recite(text: str, voice: Voice, options: ReplyOptions) -> Audio:
-    reply = Reply(Script(text), voice, options)
+async def recite(text: str, voice: Voice, options: ReplyOptions, language: str = ENGLISH) -> Audio:
+    reply = VoicedReply(Script(text), voice, options, language)
     track, chunks = reply.track, []
     while not (track.finished and track.empty):
         if track.empty:
@@ -27,9 +30,9 @@ async def recite(text: str, voice: Voice, options: ReplyOptions) -> Audio:
     return audio
 
 
-def recite_all(texts: Sequence[str], voice_name: str, cache: Path) -> list[Audio]:
+def recite_all(texts: Sequence[str], spec: Spec, machine: Machine) -> list[Audio]:
     async def run() -> list[Audio]:
-        async with catalogue.voice_alone(voice_name, cache) as voice:
-            return [await recite(text, voice, ReplyOptions()) for text in texts]
+        async with pool.alone(spec, machine) as voice:
+            return [await recite(text, voice, ReplyOptions(), language_of(spec) or ENGLISH) for text in texts]
 
     return asyncio.run(run()) if texts else []

@@ -1,20 +1,33 @@
 """Every setting, declared once. A flag wins over an ANTIPHON_* variable, and that over the TOML file."""
 
+import logging
 import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+import psutil
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from antiphon.dialogue.options import SPOKEN_STYLE, Eagerness, Options
-from antiphon.engines.catalogue import Choice
+from antiphon.engines.kind import Device, Machine, Spec
+from antiphon.engines.menu import Menu
+from antiphon.engines.tts.piper import voice_for
+from antiphon.engines.worker import usual_threads
 from antiphon.errors import InputError
+from antiphon.languages import ENGLISH, PATTERN, code_of
 
 PRESETS = {"fast": "HuggingFaceTB/SmolLM2-360M-Instruct", "quality": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
+
+# A repeated flag, a list, or one text with a line for each.
+Several = Annotated[
+    tuple[Annotated[str, Field(min_length=1)], ...],
+    NoDecode,
+    BeforeValidator(lambda value: value.strip().splitlines() if isinstance(value, str) else value),
+]
 
 
 class Settings(BaseSettings):
@@ -26,12 +39,15 @@ class Settings(BaseSettings):
     max_calls: int = Field(8, ge=1, description="calls at once; one more is refused")
 
     preset: Literal["fast", "quality"] = Field("fast", description="quality takes the 1.7B language model")
-    asr: str = Field("openai/whisper-base", min_length=1, description="Whisper model: a hub name or a folder")
-    turn: str = Field("head", description="end-of-turn engine: head[:PATH], smart-turn[:PATH] or silence")
-    llm: str | None = Field(None, description="language model in place of the preset's: a hub name or a folder")
-    tts: str = Field(
-        "en_US-ljspeech-medium", min_length=1, description="Piper voice: its name, or a path to its .onnx file"
-    )
+    vad: str = Field("silero", description="voice detector; `antiphon engines` lists the specs")
+    turn: str = Field("head", description="end-of-turn engine")
+    asr: Several = Field(("openai/whisper-base",), min_length=1, description="recogniser; more may follow as choices")
+    llm: Several = Field((), description="language model in place of the preset's; more may follow as choices")
+    tts: Several = Field((), description="voice, by default Piper's for the language; more may follow as choices")
+    e2e: Several = Field((), description="end-to-end model in place of the cascade; after `none`, only as a choice")
+    language: str = Field(ENGLISH, pattern=PATTERN, description="a code such as de or zh, or auto to detect it")
+    device: Device = Field("auto", description="auto takes CUDA where an engine can use it")
+    memory_mb: int | None = Field(None, ge=1, description="for all engines; by default half of the machine's memory")
     cache_dir: Path = Field(platformdirs.user_cache_path("antiphon"), description="where converted models are kept")
     threads: int | None = Field(None, ge=1, description="threads for the models; by default one a core, up to 8")
     history_tokens: int = Field(1500, ge=100, description="how much of the conversation the language model sees")
@@ -42,6 +58,10 @@ class Settings(BaseSettings):
     check_in: str = Field(Options.check_in, min_length=1, description="what it then says")
     eagerness: Eagerness = Field("auto", description="how soon a pause is taken for the end of a turn")
     backchannels: bool = Field(False, description='say "right" or "okay" in the pauses of a long turn')
+    mcp: Several = Field(
+        (), description="MCP server whose tools the agent may use: a URL or a command; may be repeated"
+    )
+    end_call: bool = Field(False, description="give the agent a tool with which to hang up")
     lead_ms: int | None = Field(
         None, ge=40, le=2000, description="audio sent ahead of playback; by default 80 on loopback and 220 elsewhere"
     )
@@ -49,11 +69,32 @@ class Settings(BaseSettings):
     record: Path | None = Field(None, description="folder in which to store each call whose client gave consent")
     record_all: bool = Field(False, description="with --record, store every call, with or without consent")
 
+    @field_validator("language")
+    @classmethod
+    def _code_alone(cls, tag: str) -> str:
+        return code_of(tag)
+
     @property
-    def engines(self) -> Choice:
-        llm = self.llm or PRESETS[self.preset]
+    def menu(self) -> Menu:
+        llm, tts = self.llm or [PRESETS[self.preset]], self.tts or [voice_for(self.language)]
+        return Menu.parse(
+            {"vad": [self.vad], "turn": [self.turn], "asr": self.asr, "llm": llm, "tts": tts, "e2e": self.e2e}
+        )
+
+    @property
+    def wanted(self) -> list[Spec]:
+        """The engines to fetch ahead: not the preset's language model, if an end-to-end one is in its place."""
+        menu = self.menu
+        return [spec for spec in menu.specs if spec.stage != "llm" or self.llm or spec is menu.models[0]]
+
+    @property
+    def machine(self) -> Machine:
         cache = Path(os.path.expanduser(self.cache_dir))  # noqa: PTH111 - pathlib's raises for an unknown user
-        return Choice(self.asr, self.turn, llm, self.tts, self.history_tokens, cache)
+        return Machine(cache, self.device, self.threads or usual_threads(), self.history_tokens)
+
+    @property
+    def memory_budget_mb(self) -> float:
+        return self.memory_mb or psutil.virtual_memory().total / 2e6
 
 
 def load(flags: Mapping[str, Any], file: Path | None) -> Settings:
@@ -62,6 +103,11 @@ def load(flags: Mapping[str, Any], file: Path | None) -> Settings:
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"setting {problem['loc'][0]}: {problem['msg']}") from None
+
+
+def log_to_terminal() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("antiphon").setLevel(logging.INFO)
 
 
 def _read(file: Path | None) -> dict[str, Any]:

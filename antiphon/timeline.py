@@ -19,6 +19,7 @@ TICK_S = 0.25
 
 Side = Literal["user", "agent"]
 Outcome = Literal["interrupted", "cut_in", "resumed", "outlasted"]
+Ending = Literal["completed", "turn_detected", "client_cancelled", "max_output_tokens", "failed"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,15 @@ class Opening:
     engines: dict[str, str]
     format: int = FORMAT
     type: Literal["opening"] = "opening"
+
+
+@dataclass(frozen=True)
+class Switch:
+    """From here on, the call has these engines."""
+
+    engines: dict[str, str]
+    at: float
+    type: Literal["switch"] = "switch"
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class Said:
     text: str
     backchannel: bool = False
     replaces: str | None = None  # an earlier turn that turned out to be the start of this one, and is in `text`
+    language: str = "en"  # of a user's turn; the reply is taken to be in the same
     type: Literal["said"] = "said"
 
     @property
@@ -100,7 +111,7 @@ class Ended:
     """A response ended."""
 
     item: str
-    outcome: Literal["completed", "turn_detected", "client_cancelled", "max_output_tokens", "failed"]
+    outcome: Ending
     at: float
     type: Literal["ended"] = "ended"
 
@@ -134,7 +145,7 @@ class Tick:
     type: Literal["tick"] = "tick"
 
 
-Entry = Opening | Voice | Said | Contest | Stages | Ended | Underrun | Work | Tick
+Entry = Opening | Switch | Voice | Said | Contest | Stages | Ended | Underrun | Work | Tick
 Reader = Callable[[Entry], None]
 Tape = Callable[[Side, float, Audio], None]  # takes what each side sounded like, and when
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])

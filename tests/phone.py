@@ -12,7 +12,9 @@ from pydantic import TypeAdapter
 from antiphon.audio import Audio, join
 from antiphon.audio.codecs import CODECS
 from antiphon.dialogue.options import Options
+from antiphon.dialogue.program import Program
 from antiphon.server.realtime import Connection, Terms
+from antiphon.server.realtime.session import Session
 from tests import scripted
 from tests.scripted import RATE
 
@@ -21,7 +23,7 @@ SERVER_EVENT = TypeAdapter(RealtimeServerEvent)
 
 
 class Phone:
-    def __init__(self, engines, options, sends_metrics):
+    def __init__(self, engines, options, pool, lease, own_events, program):
         self.engines, self.codec = engines, CODECS["audio/pcm"]
         self.events, self.invalid = [], []
         self.played = []  # the loudspeaker's signal, a frame for each one sent
@@ -30,10 +32,10 @@ class Phone:
         self._began = asyncio.get_running_loop().time()
         self._noise = np.random.default_rng(1)
         self.timeline, self.tape = [], []
-        terms = Terms(
-            options, "test", sends_metrics, self.timeline.append, lambda *sound: self.tape.append(sound), list
-        )
-        self.connection = Connection(engines, terms, self._receive)
+        session = Session.initial(options)
+        outlets = self.timeline.append, lambda *sound: self.tape.append(sound), list
+        terms = Terms(options, session, pool, lease, *outlets, own_events=own_events, program=program or Program())
+        self.connection = Connection(terms, self._receive)
 
     @property
     def now(self):
@@ -124,7 +126,7 @@ class Phone:
         for event in self.events:
             if event["type"] == "conversation.item.added":
                 items[event["item"]["id"]] = [None, None]
-            elif event["type"] == "conversation.item.done":
+            elif event["type"] == "conversation.item.done" and event["item"]["type"] == "message":
                 (part,) = event["item"]["content"]
                 items[event["item"]["id"]] = [event["item"]["role"], part.get("transcript", part.get("text"))]
             elif event["type"].endswith("transcription.completed"):
@@ -140,13 +142,16 @@ class Phone:
 
 
 @contextlib.asynccontextmanager
-async def calling(engines=None, sends_metrics=False, **options):
-    phone = Phone(engines or scripted.engines(), Options(**options), sends_metrics)
-    try:
-        yield phone
-    finally:
-        phone.connection.close()
-        await asyncio.sleep(0.001)
+async def calling(engines=None, own_events=False, others=(), program=None, **options):
+    engines, options = engines or scripted.engines(), Options(**options)
+    async with scripted.pool(engines, others, options.language) as pool:
+        phone = Phone(engines, options, pool, await pool.lease(pool.defaults), own_events, program)
+        try:
+            yield phone
+        finally:
+            await phone.connection.close()
+            await asyncio.sleep(0.001)
     assert not phone.invalid
     started, ended = ([event["response"]["id"] for event in phone.of(f"response.{end}")] for end in ("created", "done"))
-    assert started == ended
+    assert sorted(started) == sorted(ended)
+    assert not getattr(engines.llm, "open_generations", 0)

@@ -61,7 +61,7 @@ def read_until(call, kind):
 
 def test_a_spoken_question_gets_a_spoken_answer(call):
     settings = Settings()
-    (question,) = recite_all(["What is the capital of France?"], settings.tts, settings.engines.cache)
+    (question,) = recite_all(["What is the capital of France?"], settings.menu.voices[0], settings.machine)
     samples, size = np.pad(question.at(PCM.rate), PCM.rate // 2), round(FRAME_S * PCM.rate)
     for start in range(0, len(samples), size):
         append(call, samples[start : start + size])

@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import logging
 import sys
 from collections.abc import Sequence
 
@@ -12,11 +11,11 @@ from antiphon.errors import AntiphonError
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("antiphon").setLevel(logging.INFO)
     try:
         from antiphon.cli.parser import build_parser  # slow enough for Ctrl-C to land in it
+        from antiphon.settings import log_to_terminal
 
+        log_to_terminal()
         options = build_parser().parse_args(arguments)
         options.run(options)
     except AntiphonError as error:

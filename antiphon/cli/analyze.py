@@ -73,7 +73,7 @@ def _quality_options(options: Namespace) -> quality.QualityOptions | None:
     if not (options.quality or options.reference or options.judge or any(models)):
         return None
     flags = {"cache_dir": options.cache_dir} if "cache_dir" in options else {}
-    cache = configuration.load(flags, options.config).engines.cache
+    cache = configuration.load(flags, options.config).machine.cache
     return quality.QualityOptions(tuple(options.judge), *models, cache)
 
 

@@ -11,7 +11,8 @@ from multiprocessing.connection import Connection
 
 from pydantic import SecretStr
 
-from antiphon.engines import catalogue
+from antiphon.dialogue.program import Program
+from antiphon.engines.pool import fetch
 from antiphon.errors import AntiphonError, CallError
 from antiphon.server.serving import listen, serving, url_of
 from antiphon.settings import Settings
@@ -25,10 +26,10 @@ def target(url: str | None, settings: Settings) -> Iterator[tuple[str, str | Non
         return
     key = secrets.token_urlsafe()
     private = settings.model_copy(update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key)})
-    models = catalogue.pull(private.engines)
+    fetch(private.wanted, private.machine.cache)
     print("Starting a server", file=sys.stderr)
     ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("spawn").Process(target=_serve, args=(private, models, theirs))
+    process = multiprocessing.get_context("spawn").Process(target=_serve, args=(private, theirs))
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited: Ctrl-C is for the command alone
     process.start()
     signal.signal(signal.SIGINT, handler)
@@ -50,12 +51,12 @@ def _address(line: Connection) -> str:
     return str(answer)
 
 
-def _serve(settings: Settings, models: catalogue.Models, line: Connection) -> None:
+def _serve(settings: Settings, line: Connection) -> None:
     """Runs until the line closes, which it also does if the command is killed."""
 
     async def run() -> None:
         with listen(settings) as listener:
-            async with serving(settings, listener, models):
+            async with serving(settings, listener, Program()):
                 line.send(url_of(listener))
                 await asyncio.to_thread(line.poll, None)
 

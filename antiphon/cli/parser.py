@@ -9,10 +9,11 @@ from typing import Literal, get_args, get_origin
 from antiphon.benchmarks.turns import SCENARIOS
 from antiphon.cli import commands
 from antiphon.cli.analyze import analyze
+from antiphon.cli.engines import list_engines
 from antiphon.settings import Settings
 
 Parser = argparse.ArgumentParser
-ENGINE_SETTINGS = ("preset", "asr", "turn", "llm", "tts", "cache_dir")
+ENGINE_SETTINGS = ("preset", "vad", "turn", "asr", "llm", "tts", "e2e", "language", "device", "cache_dir")
 OWN_SERVER_SETTINGS = Settings.model_fields.keys() - {"host", "port", "max_calls"}
 
 
@@ -32,6 +33,9 @@ def build_parser() -> Parser:
     )
 
     _analyze_flags(_command(top, "analyze", "report on recorded conversations", analyze, ["cache_dir"]))
+
+    purpose = "list the kinds of engine, and what each needs"
+    top.add_parser("engines", help=purpose, description=purpose).set_defaults(run=list_engines)
 
     models = _group(top, "models", "manage the models")
     _command(models, "pull", "download and convert the models ahead of time", commands.pull, ENGINE_SETTINGS)
@@ -108,10 +112,14 @@ def _command(
     group.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of settings")
     for setting, field in Settings.model_fields.items():
         if setting in settings:
-            default = "" if field.default in (None, "") else f" (default: {field.default})"
+            several = get_origin(field.annotation) is tuple
+            usual = " ".join(field.default) if several else field.default
+            default = "" if usual in (None, "") else f" (default: {usual})"
             flag, text = f"--{setting.replace('_', '-')}", f"{field.description}{default}".replace("%", "%%")
             if field.annotation is bool:
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, default=argparse.SUPPRESS, help=text)
+            elif several:
+                group.add_argument(flag, action="append", metavar="SPEC", default=argparse.SUPPRESS, help=text)
             else:
                 choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
                 group.add_argument(flag, choices=choices, default=argparse.SUPPRESS, help=text)

@@ -1,291 +1,204 @@
-"""One call: tells the floor what the ear, the scribe and the mouth report, and does what the floor decides."""
+"""One call, whichever engines serve it: its history, its driver, the operator's program, and its end."""
 
 import asyncio
-import itertools
-from collections.abc import Callable, Mapping
+import enum
+from collections.abc import Mapping
+from dataclasses import replace
 
-from antiphon.audio import Audio
 from antiphon.dialogue import events
+from antiphon.dialogue.cascade import Cascade
 from antiphon.dialogue.chronicle import Chronicle
-from antiphon.dialogue.floor import Action, Floor
-from antiphon.dialogue.hearing import meaning, patience
+from antiphon.dialogue.driver import Driver, Lasting, Request
 from antiphon.dialogue.hearing.ear import Ear
-from antiphon.dialogue.hearing.meaning import Meaning
-from antiphon.dialogue.hearing.scribe import Scribe
-from antiphon.dialogue.hearing.stand_in import StandIn
-from antiphon.dialogue.hearing.turns import Turns
 from antiphon.dialogue.history import History, Item
-from antiphon.dialogue.options import Options, ReplyOptions, TurnOptions
-from antiphon.dialogue.speaking.mouth import Mouth
-from antiphon.dialogue.speaking.playout import DUCKED
+from antiphon.dialogue.options import Options, ReplyOptions
+from antiphon.dialogue.out_of_band import OutOfBand
+from antiphon.dialogue.program import END_CALL, Program
+from antiphon.dialogue.program.errands import Errands, Round
+from antiphon.dialogue.program.handle import Handle
+from antiphon.dialogue.program.hooks import Hooks
+from antiphon.dialogue.relay import Relay
 from antiphon.engines import Engines, worker
-from antiphon.engines.asr import Transcript
-from antiphon.engines.llm import Message
+from antiphon.engines.e2e import DuplexModel
 
-BLOCK_S = 0.25  # of input between chances for other calls to run
 GREETING_DELAY_S = 0.3  # for the client to choose its audio format
-NODS = ("Right.", "Okay.", "I see.")
+MAX_TOOL_ROUNDS = 5  # after one turn of the user's; then the model must speak
+LINGER_S = 0.3  # between the last word and hanging up, for the network and the listener's buffers
+
+
+class _Leaving(enum.Enum):
+    UNLESS_INTERRUPTED = enum.auto()
+    FOR_CERTAIN = enum.auto()
 
 
 class Call:
     def __init__(
-        self, engines: Engines, options: Options, history: History, emit: events.Emit, chronicle: Chronicle
+        self,
+        engines: Engines,
+        options: Options,
+        program: Program,
+        history: History,
+        chronicle: Chronicle,
+        emit: events.Emit,
+        *,
+        call_id: str,
+        details: Mapping[str, str],
     ) -> None:
-        self._options, self._history, self._tell, self._chronicle = options, history, emit, chronicle
         worker.observer.set(chronicle.work)  # the tasks of this call inherit it
-        self._has_detector = engines.turn is not None
-        self._floor, self._ear, self._stand_in = Floor(), Ear(engines.vad), StandIn(self._fill_in)
-        self._scribe = Scribe(engines, self._on_transcript, self._emit)
-        self._turns = Turns(self._ear, self._scribe, history, self._emit)
-        self._mouth = Mouth(engines, history, self._on_response)
-        self._owes_answer = False
-        self._request: tuple[ReplyOptions, Mapping[str, str] | None] | None = None
-        self._began_after_question = False
-        self._nods = itertools.cycle(NODS)
-        self._greeting = asyncio.get_running_loop().call_later(GREETING_DELAY_S, self._greet)
-        self._actions: dict[Action, Callable[[], object]] = {
-            Action.LISTEN: self._begin_turn,
-            Action.ANNOUNCE: self._turns.announce,
-            Action.ASSESS: lambda: self._scribe.assess(judge=self._rules.silence_s is None),
-            Action.PREPARE: lambda: self._mouth.prepare(self._prompt(), self._options.reply),
-            Action.ABANDON: self._mouth.abandon,
-            Action.COMMIT: self._end_turn,
-            Action.DISCARD: self._discard_turn,
-            Action.DUCK: lambda: self._mouth.set_gain(DUCKED),
-            Action.HOLD: lambda: self._mouth.set_gain(0),
-            Action.RESUME: lambda: self._mouth.set_gain(1),
-            Action.YIELD: self._yield,
-            Action.REJOIN: lambda: self._turns.rejoin(self._mouth.latest),
-            Action.NOD: self._nod,
-            Action.CHECK_IN: self._check_in,
-        }
-        self.configure(options)
+        self.engines, self.history = engines, history
+        self.out_of_band = OutOfBand(self.history, emit)
+        self._options, self._program, self._chronicle, self._tell = options, program, chronicle, emit
+        self._loop = asyncio.get_running_loop()
+        self._instructions: str | None = None  # the program's, in place of the session's
+        self._tool_rounds = 0
+        self._leaving: _Leaving | None = None
+        self._heard_by = 0.0  # when all the audio that has been sent will have been played
+        self._closing: asyncio.Task[None] | None = None
+        handle = Handle(self, call_id, details)
+        self._hooks, self._errands = Hooks(program, handle, self.history), Errands(program.tools, handle, self._settle)
+        self._lasting = Lasting(self.history, Ear(engines.vad), chronicle, self._on_event)
+        self.driver = self._new_driver()
+        self._timers = [self._loop.call_later(GREETING_DELAY_S, self._greet)]
 
-    # What a transport asks for
+    @property
+    def language_setting(self) -> str:
+        return self._options.language
+
+    # What the client asks for
+
+    def use(self, engines: Engines) -> None:
+        """Go on with other engines, and the same history."""
+        old, self.engines = self.engines.llm, engines
+        if old is not engines.llm and (isinstance(old, DuplexModel) or isinstance(engines.llm, DuplexModel)):
+            self.driver.hand_over()
+            self.driver = self._new_driver()
+        else:
+            self.driver.use(engines)
 
     def configure(self, options: Options) -> None:
-        if (options.turns is None) != (self._options.turns is None):
-            self.clear()
         self._options = options
-        self._ear.voicing.threshold = self._rules.threshold
-        self._floor.interruptible = self._rules.interrupt_response
-        self._floor.longest_wait = self._wait_for(0, "")
-        self._floor.fixed_wait = self._rules.silence_s is not None or not self._has_detector
-        self._floor.check_in_after = self._rules.check_in_after_s
-        self._read_ahead()
-        self._stand_in.watch()
+        self.driver.configure(self._effective_options)
 
-    async def hear(self, audio: Audio) -> None:
-        """Any amount of the microphone's signal, at any pace."""
-        self._chronicle.clock.input_arrived(self._ear.now + audio.seconds, audio.seconds)
-        block = round(BLOCK_S * audio.rate)
-        for start in range(0, len(audio.samples), block):
-            self._stand_in.stop()
-            if start:
-                await asyncio.sleep(0)
-            await self._scribe.keep_up()
-            self._listen(Audio(audio.samples[start : start + block], audio.rate))
-        self._stand_in.watch(audio.seconds)
-
-    @property
-    def buffered_s(self) -> float:
-        return self._scribe.utterance.seconds if self._scribe.utterance else 0.0
-
-    def commit(self) -> None:
-        """End the user's turn here, and leave it to the client to ask for a response."""
-        self._act(self._floor.drop_turn())
-        self._chronicle.client_committed()
-        self._turns.commit(self._answer_if_due)
-
-    def clear(self) -> None:
-        self._act([*self._floor.drop_turn(), Action.DISCARD])
-
-    @property
-    def responding(self) -> bool:
-        return self._mouth.busy or self._request is not None
-
-    @property
-    def response(self) -> events.Response | None:
-        return self._mouth.response
+    def add(self, item: Item, place: int | None = None) -> None:
+        self.history.add(item, place)
+        self._note(item)
+        self.driver.added(item)
 
     def respond(self, options: ReplyOptions, metadata: Mapping[str, str] | None = None) -> None:
-        self._request = options, metadata
-        self._answer_if_due()
-
-    def cancel(self) -> None:
-        self._owes_answer &= self._mouth.busy  # a turn that waited behind this reply is still to be answered
-        if self._request:  # the client still expects its response to start and end
-            self._answer(*self._request)
-        self._mouth.end("client_cancelled")
-
-    def playback_stopped(self, item: Item) -> None:
-        """The client says that it will play no more of this reply."""
-        if item is self._mouth.latest:
-            self._chronicle.playback_stopped()
-
-    def close(self) -> None:
-        self._owes_answer, self._request = False, None
-        self._scribe.close()
-        self._mouth.close()
-        self._stand_in.stop()
-        self._greeting.cancel()
-        self._chronicle.close()
-
-    # What the ear, the scribe and the mouth report
-
-    def _listen(self, audio: Audio) -> None:
-        voicing = self._ear.voicing
-        for hop in self._ear.hops(audio):
-            changed = voicing.push(hop, wary=self._mouth.busy)
-            self._chronicle.hop(hop, self._ear.now, voicing)
-            if self._options.turns is None and self._scribe.utterance is None:
-                self._scribe.begin()
-            self._scribe.add(hop, voiced=voicing.on, level=voicing.level)
-            if self._options.turns is None:
-                continue
-            if changed or (voicing.on and not self._floor.user_active):
-                report = self._floor.voice_started if voicing.on else self._floor.voice_stopped
-                self._act(report(self._ear.now - voicing.edge))
-            self._tick()
-
-    def _tick(self) -> None:
-        self._act(self._floor.tick(self._ear.now, stirring=self._ear.voicing.stirring))
-
-    def _fill_in(self, seconds: float) -> bool:
-        if needed := self._floor.has_deadline:
-            self._chronicle.clock.input_arrived(self._ear.now + seconds, seconds)
-            self._listen(self._ear.made_up_silence(seconds))
-        return needed
-
-    def _on_transcript(self, transcript: Transcript, probability: float | None) -> None:
-        sense = self._make_sense_of(transcript, finished=probability is not None)
-        if probability is None:
-            self._act(self._floor.heard_so_far(sense))
+        # A tool's result may come at any time, and is no reason to talk over the user.
+        after_result = [item.role for item in self.history.items[-1:]] == ["tool"]
+        request = Request(self._with_program(options), metadata, patient=after_result)
+        if options.out_of_band:
+            self.out_of_band.start(request, self.engines, self.driver.language)
         else:
-            self._chronicle.verdict(sense, transcript.text)
-            if sense is Meaning.STOP:  # the reason usually follows
-                probability = min(probability, patience.UNSURE)
-            self._floor.assessed(sense, self._wait_for(probability, transcript.text))
-            self._tick()
-        if sense is not Meaning.NOTHING and not self._floor.contested:
-            self._scribe.show()
-            self._read_ahead()
+            self.driver.respond(request)
 
-    def _make_sense_of(self, transcript: Transcript, *, finished: bool) -> Meaning:
-        utterance = self._scribe.utterance
-        if utterance is None or meaning.is_background(transcript, utterance.level - self._ear.voicing.room.level):
-            return Meaning.NOTHING
-        if not self._floor.contested:
-            return meaning.in_the_clear(transcript)
-        return meaning.over_a_reply(
-            transcript,
-            utterance.voiced_seconds,
-            finished=finished,
-            expected=self._floor.going_on,
-            asked=self._began_after_question,
-            agent_said=self._mouth.last_words,
-        )
+    def close(self) -> asyncio.Task[None]:
+        """The task ends when the program's tools and hooks have."""
+        if self._closing is None:
+            self._closing = asyncio.create_task(self._wind_down())
+            for timer in self._timers:
+                timer.cancel()
+            self.out_of_band.close()
+            self.driver.close()
+            self._chronicle.close()
+        return self._closing
 
-    def _wait_for(self, probability: float, text: str) -> float:
-        if self._rules.silence_s is None and self._has_detector:
-            return patience.wait_for(probability, text, self._rules.eagerness, asked=self._began_after_question)
-        return patience.PLAIN_SILENCE_S if self._rules.silence_s is None else self._rules.silence_s
+    # What the program asks for, perhaps when the call is over
 
-    def _emit(self, event: events.Event) -> None:
+    def instruct(self, instructions: str) -> None:
+        self._instructions = instructions
+        if not self._closing:
+            self.configure(self._options)
+
+    def say(self, text: str) -> None:
+        if not self._closing and self._options.answers:
+            self.driver.respond(Request(self._options.reply, script=text, patient=True))
+
+    def hang_up(self) -> None:
+        self._leaving = _Leaving.FOR_CERTAIN
+        self._settle()
+
+    # What happens
+
+    def _on_event(self, event: events.Event) -> None:
         self._tell(event)
-        self._chronicle.event(event)
+        match event:
+            case events.ResponseAudio(_, audio, queued_s):
+                self._heard_by = self._loop.time() + queued_s + audio.seconds
+            case events.MessageOpened(response) if not response.aside:
+                self._note(response.item)
+            case events.ToolCalled(response, item) if item.private and item.call:
+                if self._program.tools.get(item.call.name) is END_CALL:
+                    self._leaving = self._leaving or _Leaving.UNLESS_INTERRUPTED
+                self._errands.start(response, item.call)
+            case events.SpeechStarted() if self._leaving is _Leaving.UNLESS_INTERRUPTED:
+                self._leaving = None
+            case events.Transcribed(item):
+                self._note(item)
+                if not self._options.answers:
+                    self._hooks.report_turns()
+            case events.ResponseEnded(response) if not response.aside:
+                # Later, when it is known whether the floor takes the turn back.
+                self._loop.call_soon(self._hooks.report_turns)
+                self._loop.call_soon(self._settle)
 
-    def _on_response(self, event: events.Event) -> None:
-        self._emit(event)
-        if isinstance(event, events.ResponseAudio) and self._options.turns:
-            self._ear.expect_echo_of(event.audio, event.queued_s)
-            self._floor.reply_audible(self._ear.now)
-        elif isinstance(event, events.ResponseEnded) and not event.response.aside:
-            self._floor.reply_ended(self._ear.now)
-            if event.outcome != "turn_detected":
-                self._read_ahead()
-                self._answer_if_due()
-                self._stand_in.watch()
+    def _note(self, item: Item) -> None:
+        self._hooks.note(item)
+        if item.role == "user":
+            self._tool_rounds = 0
 
-    # What the floor decides
+    def _settle(self) -> None:
+        """Results join the history between responses, so that the next one has them last."""
+        if self._closing or self.driver.response:
+            return
+        rounds = self._errands.take_finished()
+        for result in (result for finished in rounds for result in finished.results):
+            self.add(result)
+        if any(map(self._needs_words, rounds)) and not self.driver.responding:
+            self._follow_up()
+        if self._leaving and not self.driver.responding and not self._errands.outstanding:
+            self._leaving, delay = None, max(0.0, self._heard_by - self._loop.time()) + LINGER_S
+            self._timers.append(self._loop.call_later(delay, self._tell, events.HungUp()))
 
-    def _act(self, actions: list[Action]) -> None:
-        if actions:
-            self._chronicle.actions(actions, contested=self._floor.contested, due=self._floor.due)
-        for action in actions:
-            self._actions[action]()
+    def _needs_words(self, finished: Round) -> bool:
+        response = finished.response
+        answered = {item.call for item in self.history.items if item.role == "tool"}
+        if any(item.call and item.call not in answered for item in response.outputs):
+            return False  # the client has a tool to run too, and will ask for the response
+        farewell_only = all(
+            result.call and self._program.tools.get(result.call.name) is END_CALL for result in finished.results
+        )
+        return not (farewell_only and (response.item in response.outputs or not self._leaving))
 
-    def _begin_turn(self) -> None:
-        self._began_after_question = self._mouth.asking
-        if self._began_after_question:
-            self._floor.expect_answer()
-        self._turns.begin(self._rules.prefix_s)
-
-    def _end_turn(self) -> None:
-        self._owes_answer = self._rules.create_response
-        self._turns.commit(self._answer_if_due)
-
-    def _discard_turn(self) -> None:
-        self._turns.discard()
-        self._mouth.abandon()
-        self._answer_if_due()
-
-    def _yield(self) -> None:
-        self._mouth.end("turn_detected")
-        # If the interruption comes to nothing, a question that got no word of its answer is still open.
-        self._owes_answer = self._rules.create_response
-
-    def _nod(self) -> None:
-        options = self._options
-        if options.backchannels and options.reply.spoken and not patience.plainly_unfinished(self._scribe.so_far):
-            self._mouth.recite(next(self._nods), options.reply, self._lead_s, aside=True)
-
-    def _check_in(self) -> None:
-        now = self._ear.client_time
-        self._emit(events.SilenceTimedOut(max(0.0, now - (self._rules.check_in_after_s or 0)), now))
-        self._recite(self._options.check_in)
-
-    # Answering
+    def _follow_up(self) -> None:
+        self._tool_rounds += 1
+        options = self._effective_options.reply
+        must_speak = self._tool_rounds >= MAX_TOOL_ROUNDS or self._leaving is not None
+        self.driver.respond(Request(replace(options, tool_choice="none" if must_speak else "auto"), patient=True))
 
     def _greet(self) -> None:
-        if self._options.greeting and not self._history.items and not self._floor.user_active:
-            self._recite(self._options.greeting)
+        if self._options.greeting and not (self.history.items or self.driver.user_active or self.driver.responding):
+            self.say(self._options.greeting)
 
-    def _recite(self, text: str) -> None:
-        if not self.responding:
-            self._chronicle.answering_something_else()
-            self._mouth.recite(text, self._options.reply, self._lead_s)
-            self._floor.reply_started(answers_turn=False)
+    async def _wind_down(self) -> None:
+        await self._errands.finish()
+        await self._hooks.finish()
 
-    def _answer_if_due(self) -> None:
-        if self._scribe.unfinished or self._mouth.busy:
-            return
-        if self._request:
-            self._answer(*self._request)
-        elif self._owes_answer and not self._floor.user_active:
-            self._owes_answer = False
-            if [message.role for message in self._prompt() if message.role != "system"][-1:] == ["user"]:
-                self._answer(self._options.reply, None)
-
-    def _answer(self, options: ReplyOptions, metadata: Mapping[str, str] | None) -> None:
-        self._owes_answer, self._request, answers_turn = False, None, self._turns.last_is_newest
-        if not answers_turn:
-            self._chronicle.answering_something_else()
-        self._mouth.answer(options, self._lead_s, metadata)
-        self._floor.reply_started(answers_turn=answers_turn)
-
-    def _prompt(self) -> list[Message]:
-        utterance, so_far = self._scribe.utterance, self._scribe.so_far
-        coming = [Message(utterance.id, "user", so_far)] if utterance and so_far else []
-        return self._history.messages(self._options.reply.instructions, *coming)
-
-    def _read_ahead(self) -> None:
-        self._mouth.read_ahead(self._prompt())
+    def _new_driver(self) -> Driver:
+        if isinstance(model := self.engines.llm, DuplexModel):
+            return Relay(model, self.engines, self._effective_options, self._lasting)
+        return Cascade(self.engines, self._effective_options, self._lasting)
 
     @property
-    def _rules(self) -> TurnOptions:
-        return self._options.turns or TurnOptions()
+    def _effective_options(self) -> Options:
+        return replace(self._options, reply=self._with_program(self._options.reply))
 
-    @property
-    def _lead_s(self) -> float | None:
-        return self._options.lead_s if self._options.turns else None
+    def _with_program(self, options: ReplyOptions) -> ReplyOptions:
+        if options.out_of_band:
+            return options
+        if self._instructions is not None and options.instructions == self._options.reply.instructions:
+            options = replace(options, instructions=self._instructions)
+        if options.tool_choice == "required":  # of the client's own tools
+            return options
+        return replace(options, tools=(*(tool.spec for tool in self._program.tools.values()), *options.tools))

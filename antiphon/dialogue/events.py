@@ -2,24 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from antiphon.audio import Audio
 from antiphon.dialogue.history import Item, new_id
 from antiphon.dialogue.options import ReplyOptions
 from antiphon.engines.llm import Usage
-
-Outcome = Literal["completed", "turn_detected", "client_cancelled", "max_output_tokens", "failed"]
+from antiphon.timeline import Ending
 
 
 @dataclass(eq=False)
 class Response:
-    item: Item
+    item: Item  # its message, which is among the outputs once it has a sound or a word
     options: ReplyOptions
     aside: bool = False  # it neither takes the floor nor enters the history
     metadata: Mapping[str, str] | None = None
     milestones: Mapping[str, float] = field(default_factory=dict)  # of its making, on the loop's clock
     id: str = field(default_factory=lambda: new_id("resp"))
+    outputs: list[Item] = field(default_factory=list)  # those that the client is told of
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,7 @@ class ItemRemoved:
 
 @dataclass(frozen=True)
 class SilenceTimedOut:
+    item: Item  # an empty turn of the user's
     start: float
     end: float
 
@@ -69,6 +69,17 @@ class SilenceTimedOut:
 @dataclass(frozen=True)
 class ResponseStarted:
     response: Response
+
+
+@dataclass(frozen=True)
+class MessageOpened:
+    response: Response
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    response: Response
+    item: Item
 
 
 @dataclass(frozen=True)
@@ -87,9 +98,22 @@ class ResponseText:
 @dataclass(frozen=True)
 class ResponseEnded:
     response: Response
-    outcome: Outcome
+    outcome: Ending
     usage: Usage
     error: str | None = None
+    unheard: str = ""  # the words that were ready when it was cut short
+
+
+@dataclass(frozen=True)
+class EngineFailed:
+    """Outside any response."""
+
+    error: str
+
+
+@dataclass(frozen=True)
+class HungUp:
+    """The agent has ended the call, and its last words have been heard."""
 
 
 Event = (
@@ -101,8 +125,12 @@ Event = (
     | ItemRemoved
     | SilenceTimedOut
     | ResponseStarted
+    | MessageOpened
+    | ToolCalled
     | ResponseAudio
     | ResponseText
     | ResponseEnded
+    | EngineFailed
+    | HungUp
 )
 Emit = Callable[[Event], None]

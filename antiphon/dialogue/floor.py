@@ -13,8 +13,7 @@ CONTEST_S = 3.0  # a sound that has made no words by now stops holding the reply
 FIRM_PAUSE_S = 0.15  # a shorter one may be inside a word, so it decides no contest
 FORGET_AFTER_S = 0.6  # until then, "okay" may still become "okay, stop"
 GOING_ON_S = 1.0  # a voice this early in a reply is taken to be finishing its turn
-HABIT_FROM_S, HABIT_UP_TO_S = 0.35, 1.0
-SOUNDED_FINISHED_S = 0.85  # a wait below that for a plain statement
+HABIT_FROM_S, HABIT_UP_TO_S = 0.45, 1.0
 VERDICT_S = 20.0
 MIN_VOICE_S = 0.05  # to be announced
 LONGEST_TURN_S = 120.0
@@ -46,7 +45,7 @@ class _Turn:
     claimed: bool = False
     paused_at: float | None = None
     meaning: Meaning | None = None  # of all that was said up to this pause
-    wait: float = 0.0
+    wait: float | None = None  # until the turn detector has judged this pause
     prepared: bool = False
     nodded_at: float = 0.0
     tolerated: bool = False  # the reply plays on over it
@@ -97,7 +96,7 @@ class Floor:
             contested = self._replying and self.interruptible
             self._turn = _Turn(at, going_on=contested and at < self._open_until, contested=contested, nodded_at=at)
             return [Action.LISTEN]
-        if turn.paused_at is not None and turn.meaning is Meaning.WORDS and turn.wait < SOUNDED_FINISHED_S:
+        if turn.paused_at is not None and turn.meaning is Meaning.WORDS and self._wait(turn) < HABIT_UP_TO_S:
             turn.allow(at - turn.paused_at)
         prepared, turn.paused_at, turn.meaning, turn.prepared = turn.prepared, None, None, False
         return [Action.ABANDON] if prepared else []
@@ -117,8 +116,8 @@ class Floor:
         """A partial transcript."""
         return self._claim(self._turn, meaning) if self._turn and meaning in _TAKES_THE_FLOOR else []
 
-    def assessed(self, meaning: Meaning, wait: float) -> None:
-        """The answer to the latest ASSESS, given only while that pause lasts."""
+    def assessed(self, meaning: Meaning, wait: float | None) -> None:
+        """The answer to the latest ASSESS, given only while that pause lasts. The wait may follow later."""
         if self._turn and self._turn.paused_at is not None:
             self._turn.meaning, self._turn.wait = meaning, wait
 
@@ -135,6 +134,11 @@ class Floor:
 
     def reply_audible(self, now: float) -> None:
         self._open_until = min(self._open_until, now + GOING_ON_S)
+
+    def reply_acted(self) -> None:
+        """It has called a tool, so its turn cannot be taken back."""
+        self._open_until = -1.0
+        self.expect_answer()
 
     def reply_ended(self, now: float) -> None:
         self._replying, self._giving_way = False, None
@@ -181,7 +185,7 @@ class Floor:
             return self._close(now, commit=False) if pause >= FORGET_AFTER_S else []
         if not turn.claimed:
             return []
-        wait = max(turn.wait, 0 if self.fixed_wait else turn.least_wait)
+        wait = max(self._wait(turn), 0 if self.fixed_wait else turn.least_wait)
         if pause >= wait and not stirring:
             self._last_pause = now - pause
             return self._close(now, commit=True, late_by=pause - wait)
@@ -189,10 +193,13 @@ class Floor:
             turn.prepared = True
             return [Action.PREPARE]
         long_turn = now - pause - turn.nodded_at >= NOD_AFTER_S
-        if long_turn and pause >= NOD_PAUSE_S and turn.wait >= NOD_ROOM_S and not self._replying:
+        if long_turn and pause >= NOD_PAUSE_S and (turn.wait or 0) >= NOD_ROOM_S and not self._replying:
             turn.nodded_at = now
             return [Action.NOD]
         return []
+
+    def _wait(self, turn: _Turn) -> float:
+        return self.longest_wait if turn.wait is None else turn.wait
 
     def _claim(self, turn: _Turn, meaning: Meaning | None) -> list[Action]:
         if turn.claimed:

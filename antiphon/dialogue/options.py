@@ -1,9 +1,12 @@
 """What a call is asked to do. The operator's settings give the defaults, and the client may change them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from antiphon.audio.codecs import CODECS, Codec
+from antiphon.engines.llm import Message, Prompt, Tool, ToolChoice
+from antiphon.languages import ENGLISH
 
 Eagerness = Literal["low", "medium", "high", "auto"]
 
@@ -28,6 +31,16 @@ class ReplyOptions:
     max_tokens: int | None = None
     speed: float = 1.0
     codec: Codec = CODECS["audio/pcm"]
+    tools: tuple[Tool, ...] = ()
+    client_tools: frozenset[str] = frozenset()  # the names of those that the client runs
+    tool_choice: ToolChoice = "auto"
+    context: tuple[Message, ...] | None = None  # in place of the history
+    out_of_band: bool = False
+
+    def prompt(self, history: Sequence[Message], *, with_audio: bool) -> Prompt:
+        said = history if self.context is None else self.context
+        said = [replace(message, audio=None) if message.audio and not with_audio else message for message in said]
+        return Prompt([Message("", "system", self.instructions), *said], self.tools, self.tool_choice, self.max_tokens)
 
 
 @dataclass(frozen=True)
@@ -38,3 +51,5 @@ class Options:
     greeting: str = ""
     check_in: str = "Are you still there?"
     backchannels: bool = False
+    language: str = ENGLISH
+    answers: bool = True  # a call that does not is only transcribed

@@ -1,72 +1,99 @@
-"""From the names that a user chose to engines that are loaded and warm."""
+"""The kinds of engine that there are, and the specs that choose among them: [KIND:]SOURCE[,OPTION=VALUE...]."""
 
-import contextlib
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
+import importlib.util
+import pkgutil
+import re
+from collections.abc import Sequence
+from importlib.metadata import entry_points
 from pathlib import Path
 
-from antiphon.engines import Engines
-from antiphon.engines.asr import whisper
-from antiphon.engines.llm import llama
-from antiphon.engines.models.store import prepare
-from antiphon.engines.tts import Voice, piper
-from antiphon.engines.turn import TurnDetector, head, smart_turn
-from antiphon.engines.vad.silero import Silero
-from antiphon.engines.worker import Loader, Worker
-from antiphon.errors import InputError
+from antiphon.engines.kind import Kind, Spec, Stage
+from antiphon.errors import InputError, describe
 
-Models = dict[str, Loader]
+ENTRY_POINTS = "antiphon.engines"  # each is named STAGE.KIND, and points at a `Kind`
+NO_E2E = "none"
+
+_BUILT_IN: dict[Stage, dict[str, str]] = {
+    "vad": {"silero": "vad.silero:KIND", "webrtc": "vad.webrtc:KIND"},
+    "turn": {"head": "turn.head:KIND", "smart-turn": "turn.smart_turn:KIND", "silence": "turn.silence:KIND"},
+    "asr": {
+        "whisper": "asr.whisper:KIND",
+        "faster-whisper": "asr.faster_whisper:KIND",
+        "transformers": "asr.transformers:KIND",
+        "openai": "asr.openai:KIND",
+    },
+    "llm": {
+        "llama": "llm.llama:KIND",
+        "transformers": "llm.transformers:KIND",
+        "openai": "llm.openai:KIND",
+        "openai-audio": "llm.openai:AUDIO_KIND",
+    },
+    "tts": {
+        "piper": "tts.piper:KIND",
+        "kokoro": "tts.kokoro:KIND",
+        "coqui": "tts.coqui:KIND",
+        "transformers": "tts.transformers:KIND",
+        "openai": "tts.openai:KIND",
+    },
+    "e2e": {"realtime": "e2e.realtime:KIND", "moshi": "e2e.moshi:KIND", "mini-omni": "e2e.mini_omni:KIND"},
+}
+_FOR_A_MODEL: dict[Stage, str] = {"asr": "whisper", "llm": "llama", "tts": "piper"}
+_MODEL_NAME = re.compile(r"[^:]*/[^:]*|[a-z]+_[A-Z]+-[^:]+")  # on the hub, or among Piper's voices
+_URL = re.compile(r"(?:http|ws)s?://", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Choice:
-    asr: str
-    turn: str
-    llm: str
-    tts: str
-    history_tokens: int
-    cache: Path
-
-
-def pull(choice: Choice) -> Models:
-    """Download and convert whatever the cache lacks."""
-    turn, _, source = choice.turn.partition(":")
-    if turn not in ("head", "smart-turn") and choice.turn != "silence":
-        raise InputError(
-            f"unknown turn engine {choice.turn!r}; choose head, head:PATH, smart-turn, smart-turn:PATH or silence"
-        )
-    models = {
-        "asr": whisper.loader(prepare(whisper.recipe(choice.asr), choice.cache)),
-        "llm": llama.loader(prepare(llama.recipe(choice.llm), choice.cache), choice.history_tokens),
-        "tts": piper.loader(prepare(piper.recipe(choice.tts), choice.cache)),
+def kinds(stage: Stage) -> dict[str, str]:
+    """Each kind's name, and where it is declared."""
+    added = {
+        point.name.partition(".")[2]: point.value
+        for point in entry_points(group=ENTRY_POINTS)
+        if point.name.startswith(f"{stage}.")
     }
-    if turn == "smart-turn":
-        models["turn"] = smart_turn.loader(prepare(smart_turn.recipe(source or smart_turn.REPOSITORY), choice.cache))
-    elif turn == "head" and Path(choice.asr).name != Path(head.RECOGNISER).name:
-        models["turn"] = whisper.loader(prepare(whisper.recipe(head.RECOGNISER), choice.cache))
-    return models
+    return {name: f"{__package__}.{place}" for name, place in _BUILT_IN[stage].items()} | added
 
 
-@contextlib.asynccontextmanager
-async def running(choice: Choice, models: Models, threads: int | None) -> AsyncIterator[Engines]:
-    async with Worker(models, threads) as worker:
-        turn: TurnDetector | None = None
-        kind, _, source = choice.turn.partition(":")
-        if kind == "head":
-            weights = head.Weights.load(Path(source) if source else head.BUILT_IN)
-            turn = head.Head(weights, whisper.Whisper(worker.remote("turn")) if "turn" in models else None)
-        elif "turn" in models:
-            turn = smart_turn.SmartTurn(worker.remote("turn"))
-        yield Engines(
-            Silero(),
-            whisper.Whisper(worker.remote("asr")),
-            turn,
-            llama.Llama(worker.remote("llm")),
-            piper.Piper(worker.remote("tts")),
-        )
+def load_kind(place: str) -> Kind:
+    try:
+        kind: Kind = pkgutil.resolve_name(place)
+    except Exception as error:
+        raise InputError(f"cannot import the engine {place}: {describe(error)}") from error
+    return kind
 
 
-@contextlib.asynccontextmanager
-async def voice_alone(name: str, cache: Path) -> AsyncIterator[Voice]:
-    async with Worker({"tts": piper.loader(prepare(piper.recipe(name), cache))}) as worker:
-        yield piper.Piper(worker.remote("tts"))
+def lacks(kind: Kind) -> str | None:
+    """What to do before this kind can run here."""
+    if missing := [module for module in kind.modules if importlib.util.find_spec(module) is None]:
+        return f'pip install ".[{kind.extra}]"' if kind.extra else f"install {', '.join(missing)}"
+    return None
+
+
+def parse(stage: Stage, text: str) -> Spec:
+    target, *pairs = re.split(r",\s*(?=[a-z_]+=)", text.strip())
+    options = {option: value.strip() for option, _, value in (pair.partition("=") for pair in pairs)}
+    known = kinds(stage)
+    kind_name, source = _kind_and_source(stage, target, list(known))
+    kind, label = load_kind(known[kind_name]), f"the {stage} engine {kind_name}"
+    allowed = ["name", *kind.options, *(["language"] if stage == "tts" else [])]
+    if unknown := options.keys() - set(allowed):
+        raise InputError(f"{label} has no option {min(unknown)!r}; it has {', '.join(allowed)}")
+    if source and not kind.takes:
+        raise InputError(f"{label} takes nothing after its name")
+    if kind.takes and not source and kind.default is None:
+        raise InputError(f"{label} needs {kind.takes}: --{stage} {kind_name}:...")
+    if remedy := lacks(kind):
+        raise InputError(f"{label} is not installed; in Antiphon's folder, run: {remedy}")
+    source = source or kind.default or ""
+    names = (*map(options.get, ("name", "voice", "model")), "" if _URL.match(source) else Path(source).name)
+    return Spec(stage, kind, next(filter(None, names), kind_name), source, options)
+
+
+def _kind_and_source(stage: Stage, target: str, known: Sequence[str]) -> tuple[str, str]:
+    prefix, _, source = target.partition(":")
+    if prefix.lower() in known:
+        return prefix.lower(), source
+    if _URL.match(target) and (kind := "realtime" if stage == "e2e" else "openai") in known:
+        return kind, target
+    if stage in _FOR_A_MODEL and target and (_MODEL_NAME.fullmatch(target) or Path(target).exists()):
+        return _FOR_A_MODEL[stage], target
+    bare = "a hub name, a path or a URL, or one of " if stage in _FOR_A_MODEL else ""
+    raise InputError(f"unknown {stage} engine {target!r}; give {bare}{', '.join(known)} (see `antiphon engines`)")

@@ -2,7 +2,6 @@
 
 import hmac
 import ipaddress
-from dataclasses import dataclass
 
 from starlette.datastructures import URL
 from starlette.requests import HTTPConnection
@@ -18,28 +17,26 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-@dataclass(frozen=True)
-class Refusal:
-    status: int
-    code: str
-    message: str
+class Refusal(Exception):
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
 
     def response(self) -> JSONResponse:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
-        return JSONResponse({"error": {"type": kind, "code": self.code, "message": self.message}}, self.status)
+        return JSONResponse({"error": {"type": kind, "code": self.code, "message": str(self)}}, self.status)
 
 
-def check(request: HTTPConnection, api_key: str | None) -> Refusal | None:
+def check(request: HTTPConnection, api_key: str | None) -> None:
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if origin is not None and origin.lower().partition("://")[2] != host.lower():
-        return Refusal(403, "origin_not_allowed", "A page from another origin cannot connect.")
+        raise Refusal(403, "origin_not_allowed", "A page from another origin cannot connect.")
     if api_key is None:
         # A stranger's name that resolves to 127.0.0.1 would make their page same-origin.
         if not (_names_loopback(host) and request.client and is_loopback(request.client.host)):
-            return Refusal(403, "host_not_allowed", "With no API key set, only localhost can connect.")
+            raise Refusal(403, "host_not_allowed", "With no API key set, only localhost can connect.")
     elif not any(hmac.compare_digest(key.encode(), api_key.encode()) for key in _offered_keys(request)):
-        return Refusal(401, "invalid_api_key", "The API key is missing or wrong.")
-    return None
+        raise Refusal(401, "invalid_api_key", "The API key is missing or wrong.")
 
 
 def _names_loopback(host: str) -> bool:

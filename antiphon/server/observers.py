@@ -17,17 +17,14 @@ def says_yes(query: Mapping[str, str], name: str) -> bool:
 
 
 class Observers:
-    def __init__(self, settings: Settings, series: Series, *, consent: bool) -> None:
+    def __init__(self, settings: Settings, series: Series, engines: dict[str, str], *, consent: bool) -> None:
+        now = datetime.datetime.now(datetime.UTC)
+        self.call_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
         self._live = LiveCall(series)
         self._recorder: Recorder | None = None
         if settings.record and (consent or settings.record_all):
-            now, choice = datetime.datetime.now(datetime.UTC), settings.engines
-            opening = Opening(
-                call=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}",
-                started=now.isoformat(timespec="milliseconds"),
-                consent="given" if consent else "not_given",
-                engines={"asr": choice.asr, "turn": choice.turn, "llm": choice.llm, "tts": choice.tts},
-            )
+            started = now.isoformat(timespec="milliseconds")
+            opening = Opening(self.call_id, started, "given" if consent else "not_given", engines)
             self._recorder = Recorder(settings.record.expanduser(), opening)
 
     def write(self, entry: Entry) -> None:

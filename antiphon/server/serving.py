@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
-import gc
 import os
+import signal
 import socket
+import time
 from collections.abc import AsyncIterator, Iterator
 
 import uvicorn
 
 from antiphon.audio.files import make_folder
-from antiphon.engines import catalogue
+from antiphon.dialogue.program import Program
+from antiphon.engines.pool import Pool, fetch
 from antiphon.errors import InputError
 from antiphon.server.access import is_loopback
 from antiphon.server.app import Gateway
@@ -62,13 +64,32 @@ async def answering(gateway: Gateway, listener: socket.socket) -> AsyncIterator[
 
 
 @contextlib.asynccontextmanager
-async def serving(settings: Settings, listener: socket.socket, models: catalogue.Models) -> AsyncIterator[None]:
-    """Entered once the engines are warm; until then, /readyz and calls are answered with 503."""
+async def serving(settings: Settings, listener: socket.socket, program: Program) -> AsyncIterator[Pool]:
+    """Entered once the engines are warm. Calls end before the engines do."""
     gateway = Gateway(settings)
-    async with answering(gateway, listener), catalogue.running(settings.engines, models, settings.threads) as engines:
-        gc.freeze()  # a full collection over all that was imported would stall the audio
-        gateway.engines = engines
-        yield
+    async with contextlib.AsyncExitStack() as engines, answering(gateway, listener):
+        yield await engines.enter_async_context(gateway.running(program))
+
+
+def serve_until_stopped(settings: Settings, program: Program) -> None:
+    began = time.monotonic()
+
+    async def run(listener: socket.socket) -> None:
+        stop = asyncio.Event()
+        async with serving(settings, listener, program) as pool:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+            for spec in pool.menu.specs:
+                print(f"  {spec.stage:<5} {spec.name}{'' if pool.is_loaded(spec) else ' (on demand)'}")
+            print("`antiphon engines` lists the others; --preset quality is wiser and slower.")
+            print(f"Ready in {time.monotonic() - began:.1f} s at {url_of(listener)}")
+            print(
+                f'Try it: antiphon replay --url {url_of(listener)} --say "What is the capital of France?"', flush=True
+            )
+            await stop.wait()
+
+    with listen(settings) as listener, contextlib.suppress(KeyboardInterrupt):
+        fetch(settings.wanted, settings.machine.cache)  # here, where Ctrl-C stops it at once
+        asyncio.run(run(listener))
 
 
 class _Server(uvicorn.Server):

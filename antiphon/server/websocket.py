@@ -2,30 +2,38 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
 
 import pydantic_core
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from antiphon.server.realtime import Connection
+from antiphon.server.realtime import Connection, Terms
 from antiphon.server.realtime.announcer import Json
 
 MAX_MESSAGE_BYTES = 21 << 20  # the protocol's 15 MiB of audio, in base64
 MAX_UNSENT_BYTES = 32 << 20  # a client this far behind has stopped reading, and is cut off
 
 
-async def carry(socket: WebSocket, connect: Callable[[Callable[[Json], None]], Connection]) -> None:
-    await socket.accept("realtime" if "realtime" in socket.scope.get("subprotocols", []) else None)
+async def carry(socket: WebSocket, terms: Terms) -> asyncio.Task[None]:
+    """Returns when the call is over, with the task that winds its program down."""
     outbox = _Outbox()
-    connection = connect(outbox.put)
-    tasks = [asyncio.create_task(work) for work in (_read(socket, connection), outbox.drain(socket), outbox.overflow())]
+    connection = Connection(terms, outbox.put)
+    tasks: list[asyncio.Task[object]] = []
     try:
+        await socket.accept("realtime" if "realtime" in socket.scope.get("subprotocols", []) else None)
+        ends = _read(socket, connection), outbox.drain(socket), outbox.overflow(), _hang_up(socket, connection)
+        tasks += map(asyncio.create_task, ends)
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
     finally:
         for task in tasks:
             task.cancel()
-        connection.close()
+        winding_down = connection.close()
+    return winding_down
+
+
+async def _hang_up(socket: WebSocket, connection: Connection) -> None:
+    await connection.hung_up.wait()
+    await socket.close(1000, "The agent ended the call.")
 
 
 async def _read(socket: WebSocket, connection: Connection) -> None:

@@ -17,7 +17,6 @@ from antiphon.dialogue.hearing.voicing import Voicing
 from antiphon.engines.asr import Transcript, whisper
 from antiphon.engines.asr.whisper.model import Model
 from antiphon.engines.models.store import prepare
-from antiphon.engines.turn.head import RECOGNISER
 from antiphon.engines.vad.silero import Silero
 from antiphon.training.rooms import then_pause
 from antiphon.training.speech import SYNTHETIC
@@ -40,7 +39,7 @@ class Example:
 
 
 def collect(clips: Sequence[Clip], backgrounds: Sequence[Audio], cache: Path) -> list[Example]:
-    folder = prepare(whisper.recipe(RECOGNISER), cache)
+    folder = prepare(whisper.recipe(whisper.BASE), cache)
     work = functools.partial(_examples, folder, [audio.resampled(RATE).samples for audio in backgrounds])
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         batches = tqdm(pool.map(work, clips, range(len(clips)), chunksize=8), "Listening", len(clips), unit="clip")

@@ -8,6 +8,9 @@ import numpy as np
 
 from antiphon.audio import Audio
 from antiphon.audio.manifest import Clip, speech_span
+from antiphon.engines import catalogue
+from antiphon.engines.kind import Machine
+from antiphon.engines.worker import usual_threads
 from antiphon.recital import recite_all
 
 SYNTHETIC = "synthetic"
@@ -29,7 +32,8 @@ def synthesise(voices: Sequence[str], cache: Path) -> list[Clip]:
             if i % len(voices) == number or (line.count(" ") < 4 and (i + number) % 2)
         ]
         texts = [text for line in share for text in _readings(line, rng)]
-        for (text, unfinished), audio in zip(texts, recite_all([t for t, _ in texts], voice, cache), strict=True):
+        spec, machine = catalogue.parse("tts", voice), Machine(cache, threads=usual_threads())
+        for (text, unfinished), audio in zip(texts, recite_all([t for t, _ in texts], spec, machine), strict=True):
             padded = Audio(np.pad(audio.samples, round(MARGIN_S * audio.rate)), audio.rate)
             span = speech_span(padded)
             clips.append(

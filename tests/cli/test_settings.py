@@ -19,5 +19,5 @@ def test_a_flag_wins_over_a_variable_and_that_over_the_file(monkeypatch):
     assert main(["serve", "--config", "a.toml", "--port", "3", "--no-backchannels"]) == 130
     (settings,) = chosen
     assert (settings.port, settings.max_calls, settings.greeting, settings.host) == (3, 2, "Café", "127.0.0.1")
-    assert not settings.backchannels and settings.engines.llm == PRESETS["quality"]
+    assert not settings.backchannels and settings.menu.models[0].source == PRESETS["quality"]
     assert settings.api_key.get_secret_value() == "secret" and "secret" not in repr(settings)

@@ -112,7 +112,7 @@ async def test_a_reply_that_runs_dry_is_an_underrun():
 
 @pytest.mark.parametrize("asked", [False, True])
 async def test_metric_events_go_only_to_a_client_that_asked(asked):
-    async with calling(sends_metrics=asked) as phone:
+    async with calling(own_events=asked) as phone:
         await counting(phone)
         await phone.say("Stop.")
         await phone.wait(1)

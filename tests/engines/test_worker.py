@@ -1,22 +1,22 @@
 """The worker process, with a toy model in it."""
 
 import asyncio
+import contextlib
 
 import pytest
 
-from antiphon.engines.worker import Loader, Urgency, Worker, client
-from antiphon.errors import EngineError, ModelError
+from antiphon.engines.worker import Urgency, Worker, client
+from antiphon.errors import EngineError
 
 pytestmark = pytest.mark.usefixtures("toys")
 
 NOW, SOON, SPARE = Urgency
-MODELS = {"toy": Loader("toys:Model", ("sound",))}
 
 
 @pytest.fixture
 async def toy():
-    async with Worker(MODELS, 1) as worker:
-        yield worker.remote("toy")
+    async with contextlib.aclosing(Worker(1)) as worker:
+        yield await worker.load("toy", "toys:Model", "sound")
 
 
 async def begin_work(toy, urgency, folder):
@@ -67,14 +67,23 @@ async def test_a_worker_that_dies_fails_its_jobs_and_is_replaced(toy, monkeypatc
     assert "status 3" in caplog.text
 
 
-async def test_a_model_that_cannot_load_is_named_and_its_worker_ends():
-    worker = Worker(MODELS | {"other": Loader("toys:Model", ("broken",))}, 1)
-    with pytest.raises(ModelError, match="cannot load the other model from broken: its weights are missing"):
-        await worker.__aenter__()
-    assert worker.process.returncode is not None
+async def test_a_worker_that_hangs_is_replaced(monkeypatch):
+    monkeypatch.setattr(client, "RESTART_DELAY_S", 0)
+    monkeypatch.setattr(client, "HUNG_AFTER_S", 1)
+    async with contextlib.aclosing(Worker(1)) as worker:
+        toy = await worker.load("toy", "toys:Model", "sound")
+        with pytest.raises(EngineError, match="stopped"):
+            await toy.call(NOW, "hang")
+        assert await toy.call(NOW, "note", "alive") == ["alive"]
 
 
-async def test_a_worker_that_is_never_used_still_ends():
-    async with Worker(MODELS, 1) as worker:
-        assert worker.process.returncode is None
-    assert worker.process.returncode == 0
+async def test_a_model_that_cannot_load_harms_no_other(toy):
+    with pytest.raises(EngineError, match="its weights are missing"):
+        await toy.worker.load("other", "toys:Model", "broken")
+    assert await toy.call(NOW, "note", "alive") == ["alive"]
+
+
+async def test_a_worker_ends_when_it_is_closed(toy):
+    assert toy.worker.megabytes > 0
+    await toy.worker.aclose()
+    assert toy.worker.process.returncode == 0 and toy.worker.megabytes == 0

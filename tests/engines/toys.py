@@ -50,6 +50,9 @@ class Model:
     def fail(self):
         raise ValueError("first line\nsecond line")
 
+    def hang(self):
+        time.sleep(60)
+
     def die(self):
         os._exit(3)
 

@@ -24,7 +24,7 @@ from antiphon.metrics.quality.turns import Exchange, exchanges
 from antiphon.recital import recite_all
 from antiphon.settings import Settings
 
-OPTIONS = QualityOptions(("judge",), None, None, None, Settings().engines.cache)
+OPTIONS = QualityOptions(("judge",), None, None, None, Settings().machine.cache)
 
 
 def noise(seconds, level=0.1, rate=RATE):

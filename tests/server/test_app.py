@@ -21,8 +21,8 @@ from tests import scripted
 
 
 class Server:
-    def __init__(self, gateway, listener):
-        self.gateway, self.engines = gateway, gateway.engines
+    def __init__(self, gateway, engines, listener):
+        self.gateway, self.engines = gateway, engines
         self.url, self.port = serving.url_of(listener), listener.getsockname()[1]
 
     def dial(self, *, name="127.0.0.1", **how):
@@ -56,9 +56,10 @@ async def start(caplog, monkeypatch):
         async def start(**chosen):
             settings = Settings(port=0, **chosen)
             gateway, listener = Gateway(settings), stack.enter_context(serving.listen(settings))
-            gateway.engines = scripted.engines()
+            engines = scripted.engines()
+            gateway.admission.pool = await stack.enter_async_context(scripted.pool(engines))
             await stack.enter_async_context(serving.answering(gateway, listener))
-            return Server(gateway, listener)
+            return Server(gateway, engines, listener)
 
         yield start
     assert not [record for record in caplog.get_records("call") if record.levelno >= logging.WARNING]
@@ -140,9 +141,9 @@ async def test_a_browser_offers_its_key_as_a_subprotocol_which_is_not_echoed(sta
 
 async def test_nothing_is_served_until_the_engines_are_warm(start):
     server = await start()
-    server.gateway.engines = None
+    pool, server.gateway.admission.pool = server.gateway.admission.pool, None
     assert (await server.readiness(), await server.admission()) == (503, (503, "not_ready"))
-    server.gateway.engines = server.engines
+    server.gateway.admission.pool = pool
     assert (await server.readiness(), await server.admission()) == (200, ADMITTED)
 
 
@@ -152,7 +153,7 @@ async def test_a_call_past_the_limit_is_refused_until_another_ends(start):
         assert await server.admission() == (503, "server_full")
         await send(call, "input_audio_buffer.clear")
         await read_until(call, "input_audio_buffer.cleared")
-    await eventually(lambda: server.gateway.calls == 0)
+    await eventually(lambda: server.gateway.admission.calls == 0)
     assert await server.admission() == ADMITTED
 
 
@@ -184,7 +185,11 @@ async def test_dropped_calls_leave_no_task_and_no_engine_state(start):
     moments = [ADMITTED, "input_audio_buffer.speech_started", "response.created", "response.output_audio.delta"]
     await asyncio.gather(*map(drop_at, moments * 5))
     await eventually(lambda: asyncio.all_tasks() <= before)
-    assert (server.gateway.calls, server.engines.llm.open_chats, server.engines.tts.open_speakers) == (0, 0, 0)
+    assert (server.gateway.admission.calls, server.engines.llm.open_chats, server.engines.tts.open_speakers) == (
+        0,
+        0,
+        0,
+    )
 
 
 async def test_a_client_that_never_reads_is_cut_off(start, monkeypatch):
@@ -196,7 +201,7 @@ async def test_a_client_that_never_reads_is_cut_off(start, monkeypatch):
         with contextlib.suppress(ConnectionClosed):
             for _ in range(400):  # each is answered with the whole session
                 await send(call, "session.update", session={})
-        await eventually(lambda: server.gateway.calls == 0)
+        await eventually(lambda: server.gateway.admission.calls == 0)
         assert server.engines.llm.open_chats == 0
         call.transport.abort()
     assert await server.admission() == ADMITTED
@@ -210,4 +215,4 @@ async def test_an_oversized_message_ends_only_its_own_call(start):
             await read_until(call, "error")
         await other.send("x" * websocket.MAX_MESSAGE_BYTES)
         assert (await read_until(other, "error"))[-1]["error"]["code"] == "invalid_json"
-        await eventually(lambda: server.gateway.calls == 1)
+        await eventually(lambda: server.gateway.admission.calls == 1)

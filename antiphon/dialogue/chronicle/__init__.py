@@ -1,6 +1,7 @@
 """Writes a call's timeline. It watches the call, and changes nothing in it."""
 
 import asyncio
+from dataclasses import replace
 
 from antiphon import timeline
 from antiphon.audio import Audio, Samples
@@ -80,6 +81,15 @@ class Chronicle:
             self._stopwatch.voice_changed()
         self._stopwatch.committed(self._speech_end, None)
 
+    def model_yielded(self) -> None:
+        """An end-to-end model has stopped its reply for the user."""
+        self._contested = True
+        self.playback_stopped()
+        self._end_contest("interrupted", self._played.last_audible)
+
+    def switched(self, engines: dict[str, str]) -> None:
+        self._write(timeline.Switch(engines, self.clock.now))
+
     def answering_something_else(self) -> None:
         self._stopwatch.forget_turn()
 
@@ -111,7 +121,7 @@ class Chronicle:
                 self._stopwatch.transcribed()
                 turn = self._turns.pop(item.id)
                 if item.text:
-                    self._write(Said("user", item.id, turn.start, turn.end, item.text, replaces=turn.replaces))
+                    self._write(replace(turn, text=item.text, language=item.language))
 
     def close(self) -> None:
         self._timer.cancel()

@@ -34,6 +34,10 @@ def in_the_clear(transcript: Transcript) -> Meaning:
     return Meaning.WORDS if transcript.text and transcript.confidence >= needed else Meaning.NOTHING
 
 
+def words_of(transcript: Transcript) -> str:
+    return transcript.text if in_the_clear(transcript) is Meaning.WORDS else ""
+
+
 def over_a_reply(
     transcript: Transcript, voiced_s: float, *, finished: bool, expected: bool, asked: bool, agent_said: str
 ) -> Meaning:

@@ -1,18 +1,21 @@
 """Keeps the transcript of the turn in progress up to date, and finishes those that have been committed."""
 
 import asyncio
+import contextlib
 import itertools
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from antiphon.audio import Samples
+from antiphon.audio import Audio, Samples
 from antiphon.dialogue.events import Emit, Transcribed, WordsHeard
-from antiphon.dialogue.hearing.meaning import Meaning, in_the_clear
+from antiphon.dialogue.hearing.meaning import words_of
+from antiphon.dialogue.hearing.tongue import Tongue
 from antiphon.dialogue.hearing.utterance import Utterance
 from antiphon.dialogue.history import Item
 from antiphon.engines import Engines
 from antiphon.engines.asr import Transcript
+from antiphon.engines.turn import TurnDetector
 from antiphon.engines.worker import Urgency
 from antiphon.errors import describe
 
@@ -21,18 +24,29 @@ log = logging.getLogger(__name__)
 PARTIAL_EVERY_HOPS = 45  # of voice
 DEADLINE_S, DEADLINE_PER_SECOND = 15.0, 1.0
 MAX_BACKLOG_S, MAX_UNFINISHED = 60, 4  # beyond these, input waits for the recogniser
-
-# A transcript and, if it ran up to a pause that still lasts, the probability that the turn is over.
-OnTranscript = Callable[[Transcript, float | None], None]
+TOLD_WITHIN_S = 5.0  # a model that has given no transcript by now gets ours
 
 
 class Scribe:
-    def __init__(self, engines: Engines, on_transcript: OnTranscript, emit: Emit) -> None:
+    def __init__(
+        self,
+        engines: Engines,
+        on_transcript: Callable[[Transcript, bool], None],  # and whether it ran up to a pause that still lasts
+        on_verdict: Callable[[float], None],  # follows such a one, with the probability that the turn is over
+        emit: Emit,
+    ) -> None:
+        self.engines, self.tongue = engines, Tongue()
         self.utterance: Utterance | None = None
         self.unfinished: set[asyncio.Task[None]] = set()
-        self._engines, self._on_transcript, self._emit = engines, on_transcript, emit
+        self._on_transcript, self._on_verdict, self._emit = on_transcript, on_verdict, emit
         self._pass: asyncio.Task[None] | None = None
         self._reset()
+
+    @property
+    def detector(self) -> TurnDetector | None:
+        """The one for the call's language."""
+        turn = self.engines.turn
+        return turn if turn and (turn.languages is None or self.tongue.language in turn.languages) else None
 
     def _reset(self) -> None:
         self.so_far = ""
@@ -43,7 +57,7 @@ class Scribe:
 
     def begin(self) -> Utterance:
         self.drop()
-        self.utterance = Utterance(self._engines.asr)
+        self.utterance = Utterance(self.tongue)
         return self.utterance
 
     def add(self, hop: Samples, *, voiced: bool, level: float) -> None:
@@ -54,8 +68,13 @@ class Scribe:
             utterance.level = max(utterance.level, level)
             self._fresh_hops += 1
             self._whole = None
-        due = self._fresh_hops >= PARTIAL_EVERY_HOPS or (voiced and utterance.needs_settling)
-        due |= utterance.open_seconds > MAX_BACKLOG_S / 2
+
+    def follow(self, *, closely: bool) -> None:
+        """Begin a pass over the turn in progress, if one is due. Only a long turn needs any but `closely`."""
+        if (utterance := self.utterance) is None:
+            return
+        due = self._fresh_hops >= PARTIAL_EVERY_HOPS if closely else False
+        due |= (self._fresh_hops > 0 and utterance.needs_settling) or utterance.open_seconds > MAX_BACKLOG_S / 2
         if due and (self._pass is None or self._pass.done()):
             self._start(self._recognise(utterance, Urgency.SPARE, judge=False))
 
@@ -78,13 +97,16 @@ class Scribe:
             self._emit(WordsHeard(self.utterance.id, " " * bool(self._shown) + " ".join(new)))
             self._shown += new
 
-    def commit(self, item: Item, then: Callable[[], None]) -> None:
-        """Give the item its text: at once if the last pass covered it all, else when the recogniser is done."""
+    def commit(self, item: Item, then: Callable[[], None], told: Awaitable[str | None] | None = None) -> None:
+        """Give the item its text: at once if the last pass covered it all, else when the recogniser is done.
+
+        `told` is an end-to-end model's own transcript, which takes the place of ours if it comes.
+        """
         utterance, whole, shown = self.utterance, self._whole, self._shown
         self.drop()
 
         def deliver(transcript: Transcript, error: str | None = None) -> None:
-            item.text = transcript.text if in_the_clear(transcript) is Meaning.WORDS else ""
+            item.text, item.language = words_of(transcript), self.tongue.language
             if rest := item.text.split()[len(shown) :]:
                 self._emit(WordsHeard(item.id, " " * bool(shown) + " ".join(rest)))
             self._emit(Transcribed(item, error))
@@ -93,8 +115,7 @@ class Scribe:
             if earlier:
                 await asyncio.wait(earlier)
             try:
-                async with _deadline(utterance):
-                    transcript, _ = await utterance.recognise(Urgency.NOW)
+                transcript = await self._final(utterance, told)
             except Exception as error:
                 deliver(Transcript(""), describe(error))
             else:
@@ -108,6 +129,13 @@ class Scribe:
         else:
             task = asyncio.create_task(finish(utterance, set(self.unfinished)))
             self.unfinished.add(task)
+
+    async def _final(self, utterance: Utterance, told: Awaitable[str | None] | None) -> Transcript:
+        with contextlib.suppress(TimeoutError):
+            if told and (text := await asyncio.wait_for(told, TOLD_WITHIN_S)) is not None:
+                return Transcript(text)
+        async with deadline(utterance):
+            return (await utterance.recognise(self.engines.asr, Urgency.NOW))[0]
 
     async def keep_up(self) -> None:
         """Holds back input that comes faster than it can be recognised."""
@@ -137,21 +165,35 @@ class Scribe:
             self._pass = None
 
     async def _recognise(self, utterance: Utterance, urgency: Urgency, *, judge: bool) -> None:
+        recogniser = self.engines.asr
+        if urgency is Urgency.NOW and recogniser.patience_s:
+            await asyncio.sleep(recogniser.patience_s)
+            if self._fresh_hops:
+                return
         try:
-            async with _deadline(utterance):
-                transcript, audio = await utterance.recognise(urgency)
-                probability = 1.0
-                if judge and self._engines.turn and transcript.text and audio.seconds and not self._fresh_hops:
-                    probability = await self._engines.turn.judge(audio, transcript)
+            async with deadline(utterance):
+                transcript, audio = await utterance.recognise(recogniser, urgency)
         except Exception as error:
             log.warning("Recognition failed: %s", describe(error))  # the floor's deadline takes over
             return
-        self._pass, self.so_far = None, transcript.text
-        at_pause = urgency is Urgency.NOW and not self._fresh_hops
+        self.so_far, at_pause = transcript.text, urgency is Urgency.NOW and not self._fresh_hops
         if at_pause:
             self._whole = transcript
-        self._on_transcript(transcript, probability if at_pause else None)
+        self._on_transcript(transcript, at_pause)
+        if at_pause and self._pass is asyncio.current_task():
+            await self._judge(audio, transcript, self.detector if judge else None)
+
+    async def _judge(self, audio: Audio, transcript: Transcript, detector: TurnDetector | None) -> None:
+        try:
+            probability = (
+                await detector.judge(audio, transcript) if detector and transcript.text and audio.seconds else 1
+            )
+        except Exception as error:
+            log.warning("The turn detector failed: %s", describe(error))  # the floor's longest wait takes over
+            return
+        if not self._fresh_hops:
+            self._on_verdict(probability)
 
 
-def _deadline(utterance: Utterance) -> asyncio.Timeout:
+def deadline(utterance: Utterance) -> asyncio.Timeout:
     return asyncio.timeout(DEADLINE_S + DEADLINE_PER_SECOND * utterance.open_seconds)

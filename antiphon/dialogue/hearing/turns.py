@@ -1,6 +1,6 @@
 """The user's turns as the conversation sees them: begun, announced, committed, and sometimes taken back."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from antiphon.audio.hops import HOP_S
 from antiphon.dialogue import events
@@ -31,21 +31,26 @@ class Turns:
         self._began = max(0.0, self._ear.client_time - utterance.seconds)
 
     def announce(self) -> None:
-        if self._scribe.utterance:
+        if self._scribe.utterance and not self._announced:
             self._announced = True
             self._emit(events.SpeechStarted(self._scribe.utterance.id, self._began))
 
-    def commit(self, when_transcribed: Callable[[], None]) -> None:
+    def commit(self, when_transcribed: Callable[[], None], told: Awaitable[str | None] | None = None) -> None:
         if (utterance := self._scribe.utterance) is None:
             return
         self._announce_the_end()
-        item = Item("user", spoken=True, id=utterance.id, seconds=utterance.seconds)
+        item = Item("user", spoken=True, id=utterance.id, seconds=utterance.seconds, audio=utterance.audio)
         self._history.add(item)
         self._last = item, utterance
         self._ear.recent.clear()  # or the next turn could start with the end of this one
         self._ear.voicing.learn_caller(utterance.level)
         self._emit(events.TurnCommitted(item))
-        self._scribe.commit(item, when_transcribed)
+        self._scribe.commit(item, when_transcribed, told)
+
+    def commit_silence(self, seconds: float) -> None:
+        item, now = Item("user", spoken=True, seconds=seconds), self._ear.client_time
+        self._history.add(item)
+        self._emit(events.SilenceTimedOut(item, max(0.0, now - seconds), now))
 
     def discard(self) -> None:
         self._announce_the_end()

@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from antiphon.audio import Audio, Samples
-from antiphon.dialogue.events import Emit, Response, ResponseAudio, ResponseText
+from antiphon.dialogue.events import Response, ResponseAudio, ResponseText
 from antiphon.dialogue.speaking.track import Track
+from antiphon.engines.llm import ToolCall
 
 FRAME_S = 0.02
 UNPACED_FRAME_S = 0.5
@@ -17,8 +18,16 @@ DUCKED = 10 ** (-18 / 20)
 class Playout:
     """With a lead of None, everything is sent as soon as it exists and cannot be held."""
 
-    def __init__(self, response: Response, track: Track, lead_s: float | None, emit: Emit) -> None:
-        self._response, self._track, self._lead_s, self._emit = response, track, lead_s, emit
+    def __init__(
+        self,
+        response: Response,
+        track: Track,
+        lead_s: float | None,
+        emit: Callable[[ResponseAudio | ResponseText], None],
+        call_tool: Callable[[ToolCall], None],
+    ) -> None:
+        self._response, self._track, self._lead_s = response, track, lead_s
+        self._emit, self._call_tool = emit, call_tool
         self._clock: Callable[[], float] = asyncio.get_running_loop().time
         self._dry_at = 0.0  # when the listener will have played all that was sent
         self._gain = self._wanted_gain = 1.0
@@ -39,8 +48,11 @@ class Playout:
     async def run(self) -> None:
         """Returns when all has been played, or, unpaced, sent."""
         track = self._track
-        while not (track.finished and track.empty):
-            if track.empty or self._wanted_gain == 0 == (self._gain if track.started else 0):
+        while not (track.finished and track.empty and not track.calls):
+            # A call waits for the words before it to begin, not to end; and not while the user may be objecting.
+            if track.calls and self._wanted_gain == 1 and (track.touched or track.empty):
+                self._call_tool(track.calls.popleft())
+            elif track.empty or self._wanted_gain == 0 == (self._gain if track.started else 0):
                 await track.changed()
             elif self._lead_s is not None and (early := self._queued + FRAME_S - max(self._lead_s, FRAME_S)) > 0.001:
                 await asyncio.sleep(early)

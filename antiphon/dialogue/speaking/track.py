@@ -1,4 +1,4 @@
-"""A reply's audio and words, waiting between the voice that makes them and the playout that sends them."""
+"""A reply's audio, words and tool calls, waiting between the voice that makes them and the playout that sends them."""
 
 import asyncio
 from collections import deque
@@ -6,15 +6,18 @@ from collections import deque
 import numpy as np
 
 from antiphon.audio import Audio, Samples, join
+from antiphon.engines.llm import ToolCall
 
 
 class Track:
     def __init__(self, rate: int) -> None:
         self.rate = rate
         self.finished = False  # nothing more will be added
+        self.calls: deque[ToolCall] = deque()
         self._samples: Samples = np.zeros(0, np.float32)
         self._words: deque[tuple[float, str]] = deque()  # each with its time from the start of the reply
         self._taken = 0
+        self.touched = False  # audio or words have been taken
         self._changed = asyncio.Event()
 
     @property
@@ -41,6 +44,10 @@ class Track:
         self._samples = join([self._samples, audio.at(self.rate)])
         self.wake()
 
+    def add_call(self, call: ToolCall) -> None:
+        self.calls.append(call)
+        self.wake()
+
     def finish(self) -> None:
         self.finished = True
         self.wake()
@@ -50,6 +57,7 @@ class Track:
         count = round(seconds * self.rate)
         samples, self._samples = self._samples[:count], self._samples[count:]
         self._taken += len(samples)
+        self.touched = True
         words = []
         while self._words and (self._words[0][0] <= self._taken / self.rate or not len(self._samples)):
             words.append(self._words.popleft())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from antiphon.dialogue.text.readings import Context, read
 from antiphon.dialogue.text.tokens import CLAUSE_MARKS, SENTENCE_MARKS, Token, Tokenizer
+from antiphon.languages import ENGLISH
 
 
 class Break(enum.IntEnum):
@@ -30,7 +31,8 @@ class _NeedsNextToken(Exception):
 class WordSplitter:
     """Splits one reply. The words are the same however the text is cut into fragments."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: str = ENGLISH) -> None:
+        self._language = language
         self._tokenizer = Tokenizer()
         self._held: tuple[Token, ...] = ()
         self._previous = Token()

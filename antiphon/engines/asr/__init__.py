@@ -23,8 +23,17 @@ class Transcript:
     confidence: float = 1.0  # the geometric mean of the tokens' probabilities
     # How the audio ended, in the recogniser's own terms: a turn detector built on the same model can reuse it.
     ending: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
+    language: str | None = None  # if the recogniser says
 
 
 class Recogniser(Protocol):
-    async def transcribe(self, audio: Audio, draft: str, urgency: Urgency) -> Transcript:
-        """Up to `MAX_SECONDS` of audio. `draft` is an earlier transcript of its start, and only saves time."""
+    # Whether a pass over a turn in progress is worth making: it is cheap, and never delays the pass that counts.
+    streams: bool = False
+    # How much longer a pause must last before a pass begins: for one that cannot be stopped if the user goes on.
+    patience_s: float = 0.0
+
+    async def transcribe(self, audio: Audio, draft: str, urgency: Urgency, language: str | None) -> Transcript:
+        """Up to `MAX_SECONDS` of audio at 16 kHz, in a language that is to be found out if it is None.
+
+        `draft` is an earlier transcript of its start, and only saves time.
+        """

@@ -24,4 +24,6 @@ class Speaker(Protocol):
 
 
 class Voice(Protocol):
-    def open(self, speed: float) -> Speaker: ...
+    piecewise: bool = False  # it can start on the first words of a sentence; other voices are given whole clauses
+
+    def open(self, speed: float, language: str) -> Speaker: ...

@@ -1,5 +1,6 @@
 """End-of-turn detection: whether a pause is the end of what the user has to say."""
 
+from collections.abc import Collection
 from typing import Protocol
 
 from antiphon.audio import Audio
@@ -7,5 +8,7 @@ from antiphon.engines.asr import Transcript
 
 
 class TurnDetector(Protocol):
+    languages: Collection[str] | None = None  # those that it can judge, or None for all; the others get a fixed wait
+
     async def judge(self, audio: Audio, transcript: Transcript) -> float:
         """The probability that the turn is over. `audio` is its last seconds, and stops just inside the pause."""

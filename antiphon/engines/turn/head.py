@@ -1,5 +1,6 @@
 """The default turn detector: a small model over what Whisper has already computed, and the words."""
 
+import asyncio
 import re
 import zlib
 from dataclasses import dataclass
@@ -9,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antiphon.audio import Audio
-from antiphon.engines.asr import Recogniser, Transcript, last_sentence
+from antiphon.engines.asr import Recogniser, Transcript, last_sentence, whisper
+from antiphon.engines.kind import Kind, Site
+from antiphon.engines.models.store import prepare
+from antiphon.engines.turn import TurnDetector
 from antiphon.engines.worker import Urgency
 from antiphon.errors import ModelError
+from antiphon.languages import ENGLISH
 
-RECOGNISER = "openai/whisper-base"
 BUILT_IN = Path(__file__).with_name("head.npz")
 FORMAT = 1
 SLOTS = 4096
@@ -67,13 +71,33 @@ class Weights:
         return np.asarray(0.5 + 0.5 * np.tanh((features @ self.slopes + self.bias) / 2), np.float64)
 
 
-class Head:
-    """`own_recogniser` is needed when the call's recogniser is not the one that the head was trained on."""
+class Head(TurnDetector):
+    """`own_recogniser` is needed when a call's recogniser may not be the one that the head was trained on."""
+
+    languages = (ENGLISH,)
 
     def __init__(self, weights: Weights, own_recogniser: Recogniser | None) -> None:
         self._weights, self._own_recogniser = weights, own_recogniser
 
     async def judge(self, audio: Audio, transcript: Transcript) -> float:
-        if self._own_recogniser:
-            transcript = await self._own_recogniser.transcribe(audio, transcript.text, Urgency.NOW)
+        if transcript.ending is None and self._own_recogniser:
+            transcript = await self._own_recogniser.transcribe(audio, transcript.text, Urgency.NOW, ENGLISH)
         return float(self._weights.probability(features(transcript)))
+
+
+async def _start(site: Site) -> Head:
+    weights = Weights.load(Path(site.spec.source) if site.spec.source else BUILT_IN)
+    recognisers = [spec for spec in site.neighbours if spec.stage == "asr"]
+    if recognisers and all(spec.kind is whisper.KIND and whisper.is_base(spec.source) for spec in recognisers):
+        return Head(weights, None)
+    folder = await asyncio.to_thread(prepare, whisper.recipe(whisper.BASE), site.machine.cache)
+    return Head(weights, whisper.Whisper(await site.host(whisper.MODEL, folder), whisper.BASE))
+
+
+KIND = Kind(
+    "Antiphon's own, by sound and words; English only",
+    _start,
+    takes="a file from `antiphon train turn`",
+    default="",
+    embedded=True,
+)

@@ -8,9 +8,11 @@ import numpy as np
 from antiphon.audio import Audio
 from antiphon.audio.hops import HOP, RATE
 from antiphon.engines.asr import Transcript
+from antiphon.engines.kind import Kind, Site
 from antiphon.engines.models.runtime import Session
 from antiphon.engines.models.store import Recipe
-from antiphon.engines.worker import Loader, Remote, Urgency
+from antiphon.engines.turn import TurnDetector
+from antiphon.engines.worker import Remote, Urgency
 
 REPOSITORY = "pipecat-ai/smart-turn-v3"
 SECONDS, BANDS = 8, 80
@@ -25,11 +27,7 @@ def convert(source: Path, target: Path) -> None:
     shutil.copyfile(source, target / "model.onnx")
 
 
-def loader(folder: Path) -> Loader:
-    return Loader(f"{__name__}:Model", (folder,))
-
-
-class SmartTurn:
+class SmartTurn(TurnDetector):
     def __init__(self, model: Remote) -> None:
         self._model = model
 
@@ -50,3 +48,17 @@ class Model:
         features = log_mel(samples, BANDS, SECONDS * RATE // HOP)
         (probability,) = self._session.run({"input_features": features[None]}).values()  # named logits, but is not
         return float(probability.item())
+
+
+async def _start(site: Site) -> SmartTurn:
+    return SmartTurn(await site.host(f"{__name__}:Model", site.folder))
+
+
+KIND = Kind(
+    "Pipecat's Smart Turn v3.2, by sound alone; many languages",
+    _start,
+    takes="a hub name or its .onnx file",
+    default=REPOSITORY,
+    recipe=recipe,
+    embedded=True,
+)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from antiphon.audio import Samples
+from antiphon.engines.kind import Kind, Site
 from antiphon.engines.models.runtime import Session
 
 FRAME, CONTEXT = 512, 64
@@ -48,3 +49,10 @@ class _Stream:
         probabilities, self._h, self._c = self._session.run({"input": frames, "h": self._h, "c": self._c}).values()
         self._samples = self._samples[len(frames) * FRAME :]
         return probabilities.ravel()
+
+
+async def _start(site: Site) -> Silero:
+    return Silero()
+
+
+KIND = Kind("Silero VAD v6", _start)

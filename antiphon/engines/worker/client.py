@@ -9,49 +9,64 @@ import pickle
 import socket
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+import psutil
+
 from antiphon.engines.worker.messages import HEADER, Cancel, Forget, Job, Result, Urgency, pack
-from antiphon.errors import EngineError, ModelError
+from antiphon.errors import EngineError
 
 log = logging.getLogger(__name__)
 
 MAX_THREADS = 8  # models this small gain nothing from more
 RESTART_DELAY_S = 1.0
+HUNG_AFTER_S = 25  # a worker whose job takes this long ends itself, and is replaced
 _STOPPED = "the engine worker stopped"
 
 # Told of each job of the current task: its model, how long it waited and ran, and whether anyone was waiting for it.
 observer: ContextVar[Callable[[str, float, float, bool], None] | None] = ContextVar("observer", default=None)
 
 
-@dataclass(frozen=True)
-class Loader:
-    factory: str  # "module:class", named and not imported, so that the server never loads its libraries
-    arguments: tuple[Any, ...]
+def usual_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MAX_THREADS)
 
 
 class Worker:
-    def __init__(self, models: Mapping[str, Loader], threads: int | None = None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._models, self._threads = models, threads or min(cores, MAX_THREADS)
+    """Its process starts with the first model."""
+
+    def __init__(self, threads: int) -> None:
+        self.process: asyncio.subprocess.Process | None = None
+        self._threads = threads
+        self._models: list[tuple[str, str, tuple[Any, ...]]] = []
         self._waiting: dict[int, asyncio.Future[Result]] = {}
         self._line: asyncio.StreamWriter | None = None
         self._loaded = asyncio.Event()
         self._numbers = itertools.count(1)
+        self._keeping: asyncio.Task[None] | None = None
 
-    async def __aenter__(self) -> "Worker":
-        await self._start()
-        self._keeping = asyncio.create_task(self._keep_alive())
-        return self
+    async def load(self, name: str, factory: str, *arguments: Any) -> "Remote":
+        """`factory` is "module:class", named and not imported, so that the server never loads its libraries."""
+        if self._keeping is None:
+            await self._start()
+            self._keeping = asyncio.create_task(self._keep_alive())
+        await self.run(self._loading(name, factory, arguments))
+        self._models.append((name, factory, arguments))
+        return Remote(self, name, None)
 
-    async def __aexit__(self, *_: object) -> None:
-        await _stop(self._keeping, self._reading)
+    async def aclose(self) -> None:
+        if self._keeping:
+            await _stop(self._keeping, self._reading)
 
-    def remote(self, model: str) -> "Remote":
-        return Remote(self, model, None)
+    @property
+    def megabytes(self) -> float:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if self.process:
+                return float(psutil.Process(self.process.pid).memory_info().rss / 1e6)
+        return 0.0
 
     def number(self) -> int:
         return next(self._numbers)
@@ -79,7 +94,7 @@ class Worker:
             del self._waiting[job.id]
         if result.error is not None:
             raise EngineError(result.error)
-        if tell := observer.get():
+        if job.model and (tell := observer.get()):
             waited_s = max(0.0, time.monotonic() - sent - result.ran_s)
             tell(job.model, waited_s, result.ran_s, job.urgency is not Urgency.SPARE)
         return result.value
@@ -87,33 +102,29 @@ class Worker:
     async def _start(self) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
-            self.process = await asyncio.create_subprocess_exec(
-                *(
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "antiphon.engines.worker.process",
-                    str(theirs.fileno()),
-                    str(self._threads),
-                ),
+            arguments = map(str, (theirs.fileno(), self._threads, HUNG_AFTER_S))
+            self.process = process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "antiphon.engines.worker.process", *arguments),
                 pass_fds=[theirs.fileno()],
                 stdin=asyncio.subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is for the server; the worker leaves when the line closes
             )
         reader, self._line = await asyncio.open_unix_connection(sock=ours)
-        self._reading = asyncio.create_task(self._read(reader, self._line))
+        self._reading = asyncio.create_task(self._read(reader, self._line, process))
         try:
-            for name, loader in self._models.items():
-                arguments = (name, loader.factory, loader.arguments)
-                await self._run(Job(self.number(), Urgency.NOW, "", None, "load", arguments))
-        except BaseException as error:
+            for model in self._models:
+                await self._run(self._loading(*model))
+        except BaseException:
             await _stop(self._reading)
-            if isinstance(error, EngineError):
-                raise ModelError(f"cannot load the {name} model from {loader.arguments[0]}: {error}") from error
             raise
         self._loaded.set()
 
-    async def _read(self, reader: asyncio.StreamReader, line: asyncio.StreamWriter) -> None:
+    def _loading(self, name: str, factory: str, arguments: tuple[Any, ...]) -> Job:
+        return Job(self.number(), Urgency.NOW, "", None, "load", (name, factory, arguments))
+
+    async def _read(
+        self, reader: asyncio.StreamReader, line: asyncio.StreamWriter, process: asyncio.subprocess.Process
+    ) -> None:
         try:
             with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):
                 while True:
@@ -125,7 +136,7 @@ class Worker:
             for job_id in self._waiting:
                 self._answer(Result(job_id, error=_STOPPED))
             line.close()
-            await self.process.wait()
+            await process.wait()
 
     def _answer(self, result: Result) -> None:
         if (answer := self._waiting.get(result.id)) and not answer.done():
@@ -134,12 +145,14 @@ class Worker:
     async def _keep_alive(self) -> None:
         while True:
             await asyncio.wait([self._reading])
-            log.error("The engine worker is gone (status %s); starting another", self.process.returncode)
+            log.error(
+                "An engine worker is gone (status %s); starting another", self.process and self.process.returncode
+            )
             await asyncio.sleep(RESTART_DELAY_S)
             try:
                 await self._start()
-            except ModelError as error:
-                log.error("%s", error)
+            except EngineError as error:
+                log.error("Its models did not load: %s", error)
 
 
 async def _stop(*tasks: asyncio.Task[None]) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import pickle
 import pkgutil
+import signal
 import socket
 import sys
 import threading
@@ -53,13 +54,16 @@ def receive(line: BinaryIO, scheduler: Scheduler) -> None:
         os._exit(0)  # the server has gone, and the other thread may be deep in a model
 
 
-def main(descriptor: int, threads: int) -> None:
+def main(descriptor: int, threads: int, hung_after_s: int) -> None:
     runtime.use_threads(threads)
     line = socket.socket(fileno=descriptor)
     host, scheduler = Host(), Scheduler(runtime.run_options)
     threading.Thread(target=receive, args=(line.makefile("rb"), scheduler), daemon=True).start()
     while True:
+        signal.alarm(0)
         job = scheduler.take()
+        # With no handler, the alarm ends the process even inside native code. A load may take as long as it needs.
+        signal.alarm(hung_after_s if job.model else 0)
         try:
             began = time.monotonic()
             result = Result(job.id, host.run(job), ran_s=time.monotonic() - began)

@@ -1,6 +1,5 @@
 """A second recogniser's transcript of each turn."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,13 +7,13 @@ from antiphon.engines.asr import whisper
 from antiphon.engines.asr.whisper.model import Model
 from antiphon.engines.models import runtime
 from antiphon.engines.models.store import prepare
-from antiphon.engines.worker.client import MAX_THREADS
+from antiphon.engines.worker import usual_threads
 from antiphon.metrics.quality.clips import clips
 from antiphon.metrics.quality.turns import Turn
 
 
 def transcribe(recording: Path, turns: Sequence[Turn], name: str, cache: Path) -> list[str]:
-    runtime.use_threads(min(os.cpu_count() or 1, MAX_THREADS))
+    runtime.use_threads(usual_threads())
     model = Model(prepare(whisper.recipe(name), cache))
     heard = [""] * len(turns)
     for index, clip in clips(recording, turns):

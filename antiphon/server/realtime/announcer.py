@@ -1,18 +1,20 @@
 """Says what happens in a call in the protocol's events, in the protocol's order."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from antiphon import timeline
 from antiphon.dialogue import events
 from antiphon.dialogue.history import History, Item, new_id
+from antiphon.engines.kind import Spec
+from antiphon.engines.llm import ToolCall
 from antiphon.metrics import latency
 from antiphon.server.realtime.session import Session
 
 Json = dict[str, Any]
 
-_STATUS: dict[events.Outcome, str] = {
+_STATUS: dict[timeline.Ending, str] = {
     "completed": "completed",
     "turn_detected": "cancelled",
     "client_cancelled": "cancelled",
@@ -23,27 +25,32 @@ _TRANSCRIPTION = "conversation.item.input_audio_transcription"
 
 
 def describe_item(item: Item, *, in_progress: bool = False) -> Json:
+    status = "in_progress" if in_progress else "completed" if item.complete else "incomplete"
+    common = {"id": item.id, "object": "realtime.item", "status": status}
+    if item.call and item.role == "tool":
+        return common | {"type": "function_call_output", "call_id": item.call.id, "output": item.text}
+    if item.call:
+        arguments = "" if in_progress else item.call.arguments
+        return common | {
+            "type": "function_call",
+            "call_id": item.call.id,
+            "name": item.call.name,
+            "arguments": arguments,
+        }
     side = "output" if item.role == "assistant" else "input"
     part = (
         {"type": f"{side}_audio", "transcript": item.text}
         if item.spoken
         else {"type": f"{side}_text", "text": item.text}
     )
-    return {
-        "id": item.id,
-        "object": "realtime.item",
-        "type": "message",
-        "role": item.role,
-        "status": "in_progress" if in_progress else "completed" if item.complete else "incomplete",
-        "content": [] if in_progress else [part],
-    }
+    return common | {"type": "message", "role": item.role, "content": [] if in_progress else [part]}
 
 
 class Announcer:
-    def __init__(self, session: Session, history: History, send: Callable[[Json], None]) -> None:
+    def __init__(self, session: Session, history: History, send: Callable[[Json], None], *, own_events: bool) -> None:
         self.session = session
-        self._history, self._send = history, send
-        self._conversation_id = new_id("conv")
+        self._history, self._send, self._own_events = history, send, own_events
+        self._session_id, self._conversation_id = new_id("sess"), new_id("conv")
 
     def send(self, kind: str, /, **fields: Any) -> None:
         self._send({"type": kind, "event_id": new_id("event"), **fields})
@@ -55,17 +62,29 @@ class Announcer:
         for stage in ("added", "done"):
             self._item(stage, item)
 
-    def metrics(self, entry: timeline.Entry) -> None:
+    def announce_session(self, stage: str) -> None:
+        kind = "realtime.session" if self.session.type == "realtime" else "realtime.transcription_session"
+        self.send(f"session.{stage}", session={"id": self._session_id, "object": kind} | self.session.describe())
+
+    def own(self, kind: str, /, **fields: Any) -> None:
         """Antiphon's own events. A stock client takes them for errors, so only a client that asks gets them."""
+        if self._own_events:
+            self.send(f"antiphon.{kind}", **fields)
+
+    def loading(self, spec: Spec) -> None:
+        self.own("engine.loading", stage=spec.stage, name=spec.name)
+
+    def engines(self, names: Mapping[str, str]) -> None:
+        self.own("engines", engines=names)
+
+    def metrics(self, entry: timeline.Entry) -> None:
         if isinstance(entry, timeline.Stages):
             turn = latency.split(entry)
             parts, hidden = ({name: _ms(s) for name, s in times.items()} for times in (turn.parts, turn.hidden))
-            self.send(
-                "antiphon.turn.latency", item_id=turn.item, gap_ms=_ms(turn.gap), parts_ms=parts, hidden_ms=hidden
-            )
+            self.own("turn.latency", item_id=turn.item, gap_ms=_ms(turn.gap), parts_ms=parts, hidden_ms=hidden)
         elif isinstance(entry, timeline.Contest):
             to_stop = None if entry.silent_at is None else _ms(entry.silent_at - entry.start)
-            self.send("antiphon.turn.overlap", outcome=entry.outcome, at_ms=_ms(entry.start), time_to_stop_ms=to_stop)
+            self.own("turn.overlap", outcome=entry.outcome, at_ms=_ms(entry.start), time_to_stop_ms=to_stop)
 
     def __call__(self, event: events.Event) -> None:
         match event:
@@ -75,7 +94,14 @@ class Announcer:
             case events.ResponseText(response, text):
                 self.send(f"{_text_stream(response)}.delta", **_place(response), delta=text)
             case events.ResponseStarted(response):
-                self._response_started(response)
+                self.send("response.created", response=self._describe(response, "in_progress", output=[]))
+            case events.MessageOpened(response):
+                self._open(response, response.item)
+                self.send("response.content_part.added", **_place(response), part=_part(response))
+            case events.ToolCalled(response, item) if item.call:
+                self._tool_called(response, item, item.call)
+            case events.EngineFailed(error):
+                self.error("server_error", "engine_failed", error)
             case events.ResponseEnded():
                 self._response_ended(event)
             case events.SpeechStarted(item_id, at):
@@ -87,9 +113,10 @@ class Announcer:
                 self.item_created(item)
             case events.ItemRemoved(item_id):
                 self.send("conversation.item.deleted", item_id=item_id)
-            case events.SilenceTimedOut(start, end):
+            case events.SilenceTimedOut(item, start, end):
                 span = {"audio_start_ms": _ms(start), "audio_end_ms": _ms(end)}
-                self.send("input_audio_buffer.timeout_triggered", item_id=new_id("item"), **span)
+                self.send("input_audio_buffer.timeout_triggered", item_id=item.id, **span)
+                self(events.TurnCommitted(item))
             case events.WordsHeard(item_id, text):
                 self._transcription("delta", item_id, delta=text)
             case events.Transcribed(item, None):
@@ -97,6 +124,7 @@ class Announcer:
                 self._transcription("completed", item.id, transcript=item.text, usage=usage)
             case events.Transcribed(item, error):
                 self._transcription("failed", item.id, error={"type": "server_error", "message": error})
+                self(events.EngineFailed(str(error)))
 
     def _transcription(self, stage: str, item_id: str, **fields: Any) -> None:
         if self.session.audio.input.transcription:
@@ -106,24 +134,42 @@ class Announcer:
         described = describe_item(item, in_progress=in_progress)
         self.send(f"conversation.item.{stage}", item=described, previous_item_id=self._history.before(item))
 
-    def _response_started(self, response: events.Response) -> None:
-        self.send("response.created", response=self._describe(response, "in_progress", output=[]))
-        item = describe_item(response.item, in_progress=True)
-        self.send("response.output_item.added", response_id=response.id, output_index=0, item=item)
+    def _open(self, response: events.Response, item: Item) -> None:
+        self.send("response.output_item.added", **_slot(response, item), item=describe_item(item, in_progress=True))
         if not response.aside:
-            self._item("added", response.item, in_progress=True)
-        self.send("response.content_part.added", **_place(response), part=_part(response))
+            self._item("added", item, in_progress=True)
 
-    def _response_ended(self, event: events.ResponseEnded) -> None:
-        response, status, place = event.response, _STATUS[event.outcome], _place(event.response)
+    def _close(self, response: events.Response, item: Item) -> None:
+        if not response.aside:
+            self._item("done", item)
+        self.send("response.output_item.done", **_slot(response, item), item=describe_item(item))
+
+    def _tool_called(self, response: events.Response, item: Item, call: ToolCall) -> None:
+        """Whole and at once: some clients run a call whatever its status, so none is ever streamed."""
+        if item.private:
+            self.own("tool.called", name=call.name)
+            return
+        place = _slot(response, item) | {"item_id": item.id, "call_id": call.id}
+        self._open(response, item)
+        self.send("response.function_call_arguments.delta", **place, delta=call.arguments)
+        self.send("response.function_call_arguments.done", **place, name=call.name, arguments=call.arguments)
+        self._close(response, item)
+
+    def _message_ended(self, response: events.Response, unheard: str) -> None:
+        place = _place(response)
         if response.options.spoken:
             self.send("response.output_audio.done", **place)
         self.send(f"{_text_stream(response)}.done", **place, **{_text_field(response): response.item.text})
         self.send("response.content_part.done", **place, part=_part(response))
-        if not response.aside:
-            self._item("done", response.item)
-        item = describe_item(response.item)
-        self.send("response.output_item.done", response_id=response.id, output_index=0, item=item)
+        self._close(response, response.item)
+        if unheard:
+            self.own("reply.unheard", item_id=response.item.id, text=unheard)
+
+    def _response_ended(self, event: events.ResponseEnded) -> None:
+        response, status = event.response, _STATUS[event.outcome]
+        if response.item in response.outputs:
+            self._message_ended(response, event.unheard)
+        output = list(map(describe_item, response.outputs))
         details: Json | None = None if status == "completed" else {"type": status, "reason": event.outcome}
         if event.error:
             details = {"type": status, "error": {"type": "server_error", "code": "engine_failed"}}
@@ -137,7 +183,7 @@ class Announcer:
         }
         self.send(
             "response.done",
-            response=self._describe(response, status, output=[item], status_details=details, usage=usage),
+            response=self._describe(response, status, output=output, status_details=details, usage=usage),
         )
         if event.error:
             self.error("server_error", "engine_failed", event.error)
@@ -159,8 +205,12 @@ def _ms(seconds: float) -> int:
     return round(seconds * 1000)
 
 
+def _slot(response: events.Response, item: Item) -> Json:
+    return {"response_id": response.id, "output_index": response.outputs.index(item)}
+
+
 def _place(response: events.Response) -> Json:
-    return {"response_id": response.id, "item_id": response.item.id, "output_index": 0, "content_index": 0}
+    return _slot(response, response.item) | {"item_id": response.item.id, "content_index": 0}
 
 
 def _text_stream(response: events.Response) -> str:

@@ -1,11 +1,9 @@
 """One client's requests, checked and carried out on its call. A bad one gets an error, and the call goes on."""
 
-import base64
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
-import pydantic_core
 from pydantic import ValidationError
 
 from antiphon import timeline
@@ -13,21 +11,20 @@ from antiphon.audio.codecs import Decoder
 from antiphon.dialogue import events
 from antiphon.dialogue.call import Call
 from antiphon.dialogue.chronicle import Chronicle
-from antiphon.dialogue.history import History, Item, new_id
+from antiphon.dialogue.history import History, new_id
 from antiphon.dialogue.options import Options
-from antiphon.engines import Engines
+from antiphon.dialogue.program import Program
+from antiphon.engines.e2e import DuplexModel
+from antiphon.engines.pool import Lease, Pool
+from antiphon.errors import EngineError, ModelError
 from antiphon.server.realtime import requests
-from antiphon.server.realtime.announcer import Announcer, Json, describe_item
+from antiphon.server.realtime.announcer import Announcer, Json
+from antiphon.server.realtime.items import Items, decode_base64
+from antiphon.server.realtime.refusal import Refusal, explain, parse
 from antiphon.server.realtime.session import Session
 
 MIN_COMMIT_S = 0.085  # the protocol's 100 ms, less what the resampler and a part-filled hop hold back
 MAX_BUFFER_S = 3600
-
-
-class Refusal(Exception):
-    def __init__(self, code: str, message: str, param: str | None = None) -> None:
-        super().__init__(message)
-        self.code, self.param = code, param
 
 
 @dataclass(frozen=True)
@@ -35,176 +32,144 @@ class Terms:
     """What was settled when the call was admitted."""
 
     defaults: Options
-    model: str
-    sends_metrics: bool
+    session: Session
+    pool: Pool
+    lease: Lease  # of the session's engines; the connection releases it
     write: timeline.Reader
     tape: timeline.Tape
     on_bad_request: Callable[[], None]
+    own_events: bool = False  # a stock client takes Antiphon's own events for errors
+    program: Program = field(default_factory=Program)
+    call_id: str = field(default_factory=lambda: new_id("call"))
+    details: Mapping[str, str] = field(default_factory=dict)
 
 
 class Connection:
-    def __init__(self, engines: Engines, terms: Terms, send: Callable[[Json], None]) -> None:
-        self._terms, self._defaults = terms, terms.defaults
-        self._identity = {"id": new_id("sess"), "object": "realtime.session", "model": terms.model}
-        self._session, self._history = Session.initial(terms.defaults), History()
-        self._announcer = Announcer(self._session, self._history, send)
+    def __init__(self, terms: Terms, send: Callable[[Json], None]) -> None:
+        self.hung_up = asyncio.Event()  # by the agent
+        self._terms, self._defaults, self._lease, self._session = terms, terms.defaults, terms.lease, terms.session
+        history = History()
+        self._announcer = Announcer(self._session, history, send, own_events=terms.own_events)
         self._decoder = Decoder(self._session.audio.input.codec)
-        self._withdrawn: deque[str] = deque(maxlen=16)  # a client may act on an item before it hears that it has gone
-        self._send_session("session.created")
-        chronicle = Chronicle(self._on_entry, terms.tape)
-        self._call = Call(engines, self._session.options(terms.defaults), self._history, self._on_event, chronicle)
+        self._announcer.announce_session("created")
+        self._announcer.engines(self._lease.order.names)
+        self._chronicle = Chronicle(self._on_entry, terms.tape)
+        self.call = Call(
+            self._lease.engines,
+            self._session.options(terms.defaults),
+            terms.program,
+            history,
+            self._chronicle,
+            self._on_event,
+            call_id=terms.call_id,
+            details=terms.details,
+        )
+        self._items = Items(self.call, self._announcer)
 
     async def receive(self, message: str | bytes) -> None:
         fields: Json = {}
         try:
-            fields = _parse(message)
+            fields = parse(message)
             await self._handle(requests.REQUEST.validate_python(fields))
         except (ValidationError, Refusal) as error:
-            refusal = error if isinstance(error, Refusal) else _explain(error, fields.get("type"))
-            event_id = fields["event_id"] if isinstance(fields.get("event_id"), str) else None
-            self._announcer.error("invalid_request_error", refusal.code, str(refusal), refusal.param, event_id)
+            refusal = error if isinstance(error, Refusal) else explain(error, fields.get("type"))
+            self._announcer.error("invalid_request_error", refusal.code, str(refusal), refusal.param, _id_of(fields))
             self._terms.on_bad_request()
+        except (EngineError, ModelError) as error:
+            self._announcer.error("server_error", "engine_failed", str(error), event_id=_id_of(fields))
 
-    def close(self) -> None:
-        self._call.close()
+    def close(self) -> asyncio.Task[None]:
+        """To be called once. The task ends when the program's tools and hooks have."""
+        self._lease.release()
+        return self.call.close()
 
     def _on_entry(self, entry: timeline.Entry) -> None:
         self._terms.write(entry)
-        if self._terms.sends_metrics:
-            self._announcer.metrics(entry)
+        self._announcer.metrics(entry)
 
     def _on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.ItemRemoved):
-            self._withdrawn.append(event.item_id)
-        elif isinstance(event, events.ResponseStarted) and event.response.aside:
-            self._withdrawn.append(event.response.item.id)
+        self._items.notice(event)
         self._announcer(event)
+        if isinstance(event, events.HungUp):
+            self.hung_up.set()
 
     async def _handle(self, request: requests.Request) -> None:
+        driver = self.call.driver
         match request:
             case requests.Append():
-                await self._append(request.audio)
+                data = decode_base64(request.audio)
+                if driver.buffered_s > MAX_BUFFER_S:
+                    raise Refusal("input_audio_buffer_full", "The buffer holds an hour of audio; commit or clear it.")
+                await driver.hear(self._decoder.push(data))
             case requests.UpdateSession():
-                self._update_session(request.session)
+                await self._update_session(request.session)
             case requests.Commit():
-                if self._call.buffered_s < MIN_COMMIT_S:
+                if driver.buffered_s < MIN_COMMIT_S:
                     raise Refusal("input_audio_buffer_commit_empty", "The buffer holds less than 100 ms of audio.")
-                self._call.commit()
+                driver.commit()
             case requests.Clear():
-                self._call.clear()
+                driver.clear()
                 self._announcer.send("input_audio_buffer.cleared")
             case requests.CreateItem():
-                self._create_item(request)
+                await self._items.create(request)
             case requests.RetrieveItem():
-                self._retrieve_item(request.item_id)
+                self._items.retrieve(request.item_id)
             case requests.DeleteItem():
-                self._delete_item(request.item_id)
+                self._items.delete(request.item_id)
             case requests.TruncateItem():
-                self._truncate(request)
+                self._items.truncate(request)
             case requests.CreateResponse():
-                self._create_response(request.response or requests.ResponseRequest())
+                await self._create_response(request.response or requests.ResponseRequest())
             case requests.CancelResponse():
                 self._cancel(request.response_id)
 
-    async def _append(self, encoded: str) -> None:
-        try:
-            data = base64.b64decode(encoded, validate=True)
-        except ValueError:
-            raise Refusal("invalid_value", "audio is not base64.", "audio") from None
-        if self._call.buffered_s > MAX_BUFFER_S:
-            raise Refusal("input_audio_buffer_full", "The buffer holds an hour of audio; commit or clear it.")
-        await self._call.hear(self._decoder.push(data))
+    async def _update_session(self, changes: Json) -> None:
+        """Later requests wait for any engine that it names, so that they are served by that engine."""
+        session = self._changed(changes)
+        pool = self._terms.pool
+        if (order := pool.menu.order(session.wishes(self._defaults))) != self._lease.order:
+            old, self._lease = self._lease, await pool.lease(order, self._announcer.loading)
+            old.release()
+            self.call.use(self._lease.engines)
+            self._chronicle.switched(order.names)
+            self._announcer.engines(order.names)
+        self._session = self._announcer.session = session
+        if session.audio.input.codec != self._decoder.codec:
+            self._decoder = Decoder(session.audio.input.codec)
+        self._announcer.announce_session("updated")
+        self.call.configure(session.options(self._defaults))
 
-    def _update_session(self, changes: Json) -> None:
-        self._session = self._announcer.session = self._session.updated(changes)
-        if self._session.audio.input.codec != self._decoder.codec:
-            self._decoder = Decoder(self._session.audio.input.codec)
-        self._send_session("session.updated")
-        self._call.configure(self._session.options(self._defaults))
+    def _changed(self, changes: Json) -> Session:
+        session = self._session.updated(changes)
+        if taken := [tool.name for tool in session.tools if tool.name in self._terms.program.tools]:
+            raise Refusal("invalid_value", f"The server has a tool of its own named {taken[0]}.", "tools")
+        return session
 
-    def _send_session(self, kind: str) -> None:
-        self._announcer.send(kind, session=self._identity | self._session.model_dump() | {"tools": []})
-
-    def _create_item(self, request: requests.CreateItem) -> None:
-        message, place = request.item, None
-        if message.id and self._history.find(message.id):
-            raise Refusal("item_create_duplicate_item_id", "An item with this id already exists.", "item.id")
-        if request.previous_item_id == "root":
-            place = 0
-        elif request.previous_item_id:
-            previous = self._find(request.previous_item_id, "item_create_invalid_previous_item_id")
-            place = self._history.items.index(previous) + 1
-        item = Item(message.role, " ".join(part.text for part in message.content), id=message.id or new_id("item"))
-        self._history.add(item, place)
-        if item.id in self._withdrawn:
-            self._withdrawn.remove(item.id)
-        self._announcer.item_created(item)
-
-    def _retrieve_item(self, item_id: str) -> None:
-        if item_id in self._withdrawn:
-            item = Item("assistant", spoken=True, id=item_id, complete=False)
-        else:
-            item = self._find(item_id, "item_retrieve_invalid_item_id")
-        self._announcer.send("conversation.item.retrieved", item=describe_item(item))
-
-    def _delete_item(self, item_id: str) -> None:
-        if item_id not in self._withdrawn:
-            item = self._find(item_id, "item_delete_invalid_item_id")
-            self._stop_playing(item)
-            self._history.remove(item)
-        self._announcer.send("conversation.item.deleted", item_id=item_id)
-
-    def _truncate(self, request: requests.TruncateItem) -> None:
-        end_ms = 0
-        if request.item_id not in self._withdrawn:
-            item = self._find(request.item_id, "item_truncate_invalid_item_id")
-            if item.role != "assistant" or not item.spoken:
-                raise Refusal("unsupported_content_type", "Only the assistant's audio can be truncated.", "item_id")
-            self._stop_playing(item)
-            item.keep_until(request.audio_end_ms / 1000)
-            end_ms = round(item.seconds * 1000)
-        self._announcer.send(
-            "conversation.item.truncated", item_id=request.item_id, content_index=0, audio_end_ms=end_ms
-        )
-
-    def _stop_playing(self, item: Item) -> None:
-        if self._call.response and self._call.response.item is item:
-            self._call.cancel()
-        self._call.playback_stopped(item)
-
-    def _create_response(self, request: requests.ResponseRequest) -> None:
-        session = self._session.updated(request.model_dump(exclude={"metadata"}))
-        if self._call.responding:
+    async def _create_response(self, request: requests.ResponseRequest) -> None:
+        overrides = request.model_dump(exclude={"metadata", "conversation", "input"})  # checked as a session
+        options = self._changed(overrides).reply_options(self._defaults)
+        context = None if request.input is None else await self._items.context(request.input)
+        options = replace(options, context=context, out_of_band=request.conversation == "none")
+        model, driver = self.call.engines.llm, self.call.driver
+        if self._session.type == "transcription":
+            raise Refusal("invalid_event", "A transcription session makes no responses.")
+        if isinstance(model, DuplexModel) and (options.out_of_band or context is not None or not model.steerable):
+            raise Refusal("unsupported_by_model", "This end-to-end model cannot be asked for such a response.")
+        if options.out_of_band and self.call.out_of_band.full:
+            raise Refusal("too_many_responses", "Too many out-of-band responses are in progress.")
+        if not options.out_of_band and not driver.can_respond:
             raise Refusal("conversation_already_has_active_response", "A response is already in progress.")
-        self._call.respond(session.reply_options(self._defaults), request.metadata)
+        self.call.respond(options, request.metadata)
 
     def _cancel(self, response_id: str | None) -> None:
-        response = self._call.response
-        if not (response or self._call.responding) or (response_id and response_id != (response and response.id)):
+        driver = self.call.driver
+        if response_id and self.call.out_of_band.cancel(response_id):
+            return
+        response = driver.response
+        if not (response or driver.responding) or (response_id and response_id != (response and response.id)):
             raise Refusal("response_cancel_not_active", "Cancellation failed: no active response found.")
-        self._call.cancel()
-
-    def _find(self, item_id: str, code: str) -> Item:
-        if item := self._history.find(item_id):
-            return item
-        raise Refusal(code, f"There is no item with the id {item_id!r}.", "item_id")
+        driver.cancel()
 
 
-def _parse(message: str | bytes) -> Json:
-    try:
-        fields = pydantic_core.from_json(message)  # it refuses deep nesting, where `json` runs out of stack
-    except ValueError as error:
-        raise Refusal("invalid_json", f"The message is not JSON: {error}.") from None
-    if not isinstance(fields, dict):
-        raise Refusal("invalid_event", "An event must be a JSON object.")
-    return fields
-
-
-def _explain(error: ValidationError, kind: object) -> Refusal:
-    problem = error.errors(include_input=False)[0]
-    # An event's errors start with its type; the session's own have no prefix.
-    root = "response" if kind == "response.create" else "session"
-    path = (root, *problem["loc"]) if error.title == Session.__name__ else problem["loc"][1:]
-    param = ".".join(map(str, path))[:200] or "type"
-    code = "missing_required_parameter" if problem["type"] in ("missing", "union_tag_not_found") else "invalid_value"
-    return Refusal(code, f"{param}: {problem['msg'][:600]}.", param)
+def _id_of(fields: Json) -> str | None:
+    return fields["event_id"] if isinstance(fields.get("event_id"), str) else None

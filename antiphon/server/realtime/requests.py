@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Discriminator, Field, Tag, TypeAdapter
 
-from antiphon.engines.llm import Role
+from antiphon.dialogue.history import MAX_ITEMS, new_id
 from antiphon.server.realtime.session import Model, Name, Text
 
 Metadata = Annotated[
@@ -34,17 +34,66 @@ class TextPart(Model):
     type: Literal["input_text", "output_text", "text"]
     text: Text
 
+    @property
+    def words(self) -> str:
+        return self.text
+
+
+class AudioPart(Model):
+    type: Literal["input_audio", "output_audio", "audio"]
+    audio: str | None = None
+    transcript: Text | None = None
+
+    @property
+    def words(self) -> str:
+        """A user's audio gets a transcript of our own."""
+        return "" if self.audio and self.type == "input_audio" else self.transcript or ""
+
 
 class NewMessage(Model):
-    type: Literal["message"] = "message"
     id: Name | None = None
-    role: Role
-    content: list[TextPart] = Field(max_length=16)
+    role: Literal["system", "user", "assistant"]
+    content: list[Annotated[TextPart | AudioPart, Field(discriminator="type")]] = Field(max_length=16)
+
+
+class NewCall(Model):
+    id: Name | None = None
+    name: Name
+    arguments: Text
+    call_id: Name = Field(default_factory=lambda: new_id("call"))
+
+
+class NewResult(Model):
+    id: Name | None = None
+    call_id: Name
+    output: Text
+
+
+class Reference(Model):
+    id: Name
+
+
+def _kind(item: Any) -> str | None:
+    """In brackets, which keep it out of an error's `param`."""
+    return f"<{item.get('type', 'message')}>" if isinstance(item, dict) else None
+
+
+def _by_kind(kinds: str) -> Discriminator:
+    return Discriminator(_kind, custom_error_type="kind", custom_error_message=f"The type must be one of {kinds}")
+
+
+NewItem = (
+    Annotated[NewMessage, Tag("<message>")]
+    | Annotated[NewCall, Tag("<function_call>")]
+    | Annotated[NewResult, Tag("<function_call_output>")]
+)
+_KINDS = "message, function_call, function_call_output"
+Input = Annotated[NewItem | Annotated[Reference, Tag("<item_reference>")], _by_kind(f"{_KINDS}, item_reference")]
 
 
 class CreateItem(Model):
     type: Literal["conversation.item.create"]
-    item: NewMessage
+    item: Annotated[NewItem, _by_kind(_KINDS)]
     previous_item_id: Name | None = None
 
 
@@ -71,9 +120,11 @@ class ResponseRequest(Model):
     output_modalities: Any = None
     max_output_tokens: Any = None
     audio: Any = None
+    tools: Any = None
+    tool_choice: Any = None
     metadata: Metadata | None = None
-    conversation: Literal["auto"] | None = None
-    input: None = None
+    conversation: Literal["auto", "none"] | None = None
+    input: Annotated[list[Input], Field(max_length=MAX_ITEMS)] | None = None
 
 
 class CreateResponse(Model):

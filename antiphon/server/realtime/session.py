@@ -3,12 +3,17 @@
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+import pydantic_core
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from antiphon import languages
 from antiphon.audio.codecs import CODECS, Codec
 from antiphon.dialogue.options import Eagerness, Options, ReplyOptions, TurnOptions
+from antiphon.engines.llm import Tool
+from antiphon.engines.menu import Wishes
 
 MAX_TEXT = 100_000
+MAX_TOOLS = 128
 DAY_MS = 86_400_000
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
@@ -52,6 +57,33 @@ class ServerVad(_Detection):
 
 class Transcription(Model):
     model: Name | None = None
+    language: Annotated[str, Field(pattern=f"^$|{languages.PATTERN}")] | None = None
+
+
+class Function(Model):
+    """The only kind of tool: a client cannot have the server reach an MCP server, or any address, of its choosing."""
+
+    type: Literal["function"] = "function"
+    name: Annotated[str, Field(pattern=r"^[\w.-]{1,128}$")]
+    description: Text | None = None
+    parameters: dict[str, Any] | None = None
+
+    @property
+    def tool(self) -> Tool:
+        return Tool(self.name, self.description or "", self.parameters or {"type": "object", "properties": {}})
+
+
+class NamedFunction(Model):
+    type: Literal["function"] = "function"
+    name: Name
+
+
+def _few_enough(tools: list[Function]) -> list[Function]:
+    if len(pydantic_core.to_json(tools)) > 5 * MAX_TEXT:
+        raise ValueError(f"the tools take more than {5 * MAX_TEXT} bytes")
+    if len({tool.name for tool in tools}) < len(tools):
+        raise ValueError("two tools have one name")
+    return tools
 
 
 class _Direction(Model):
@@ -68,7 +100,7 @@ class Input(_Direction):
 
 
 class Output(_Direction):
-    voice: Name | dict[Literal["id"], Name] = "default"  # any name gets the operator's voice
+    voice: Name | Annotated[dict[Literal["id"], Name], Field(min_length=1)] = "default"
     speed: float = Field(1.0, ge=0.25, le=1.5)
 
 
@@ -78,11 +110,20 @@ class Sound(Model):
 
 
 class Session(Model):
-    type: Literal["realtime"] = "realtime"
+    type: Literal["realtime", "transcription"] = "realtime"
+    model: Name = "antiphon"
     instructions: Text = ""
     output_modalities: Modalities = ["audio"]
     max_output_tokens: TokenLimit = "inf"
     audio: Sound = Sound()
+    tools: Annotated[list[Function], Field(max_length=MAX_TOOLS), AfterValidator(_few_enough)] = []
+    tool_choice: Literal["auto", "none", "required"] | NamedFunction = "auto"
+
+    @model_validator(mode="after")
+    def _can_be_obeyed(self) -> Self:
+        if isinstance(choice := self.tool_choice, NamedFunction) and choice.name not in [t.name for t in self.tools]:
+            raise ValueError(f"tool_choice names {choice.name}, which is not among the tools")
+        return self
 
     @classmethod
     def initial(cls, options: Options) -> Self:
@@ -90,26 +131,52 @@ class Session(Model):
         return cls(instructions=options.reply.instructions, audio=Sound(input=Input(turn_detection=detection)))
 
     def updated(self, changes: dict[str, Any]) -> Self:
-        return self.model_validate(_merge(self.model_dump(), changes))
+        kind = changes.get("type") or self.type  # unlike other things, a session keeps its fields when that changes
+        return self.model_validate(_merge(self.model_dump() | {"type": kind}, changes))
+
+    def describe(self) -> dict[str, Any]:
+        if self.type == "transcription":
+            return self.model_dump(include={"type": True, "audio": {"input"}})
+        return self.model_dump()
+
+    def wishes(self, defaults: Options) -> Wishes:
+        transcription, voice = self.audio.input.transcription or Transcription(), self.audio.output.voice
+        language = languages.code_of(transcription.language or defaults.language)
+        return Wishes(self.model, transcription.model, voice["id"] if isinstance(voice, dict) else voice, language)
 
     def reply_options(self, defaults: Options) -> ReplyOptions:
+        choice = self.tool_choice
+        tools = [tool.tool for tool in self.tools if isinstance(choice, str) or tool.name == choice.name]
         return ReplyOptions(
             instructions=self.instructions or defaults.reply.instructions,
             spoken="audio" in self.output_modalities,
             max_tokens=None if self.max_output_tokens == "inf" else self.max_output_tokens,
             speed=self.audio.output.speed,
             codec=self.audio.output.codec,
+            tools=tuple(tools),
+            client_tools=frozenset(tool.name for tool in tools),
+            tool_choice="auto"
+            if choice == "required" and not tools
+            else choice
+            if isinstance(choice, str)
+            else "required",
         )
 
     def options(self, defaults: Options) -> Options:
-        return replace(defaults, turns=self._turn_options(defaults), reply=self.reply_options(defaults))
+        return replace(
+            defaults,
+            turns=self._turn_options(defaults),
+            reply=self.reply_options(defaults),
+            language=self.wishes(defaults).language,
+            answers=self.type == "realtime",
+        )
 
     def _turn_options(self, defaults: Options) -> TurnOptions | None:
         if (detection := self.audio.input.turn_detection) is None:
             return None
         turns = replace(
             defaults.turns or TurnOptions(),
-            create_response=detection.create_response,
+            create_response=detection.create_response and self.type == "realtime",
             interrupt_response=detection.interrupt_response,
         )
         if isinstance(detection, SemanticVad):

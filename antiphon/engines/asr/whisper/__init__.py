@@ -1,11 +1,16 @@
 """Whisper on ONNX Runtime."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from antiphon.audio import Audio
-from antiphon.engines.asr import Transcript
+from antiphon.engines.asr import Recogniser, Transcript
+from antiphon.engines.kind import Kind, Site
 from antiphon.engines.models.store import Recipe
-from antiphon.engines.worker import Loader, Remote, Urgency
+from antiphon.engines.worker import Remote, Urgency
+
+BASE = "openai/whisper-base"
+MODEL = f"{__name__}.model:Model"
 
 
 def recipe(name: str) -> Recipe:
@@ -13,14 +18,31 @@ def recipe(name: str) -> Recipe:
     return Recipe(name, name, files, f"{__name__}.convert:convert", version=2)
 
 
-def loader(folder: Path) -> Loader:
-    return Loader(f"{__name__}.model:Model", (folder,))
+class Whisper(Recogniser):
+    streams = True
+
+    def __init__(self, model: Remote, name: str) -> None:
+        self._model, self._is_base = model, is_base(name)
+
+    async def transcribe(self, audio: Audio, draft: str, urgency: Urgency, language: str | None) -> Transcript:
+        transcript: Transcript = await self._model.call(urgency, "transcribe", audio, draft, language)
+        return transcript if self._is_base else replace(transcript, ending=None)
 
 
-class Whisper:
-    def __init__(self, model: Remote) -> None:
-        self._model = model
+def is_base(name: str) -> bool:
+    """The turn head reads the states of this model alone."""
+    return Path(name).name == Path(BASE).name
 
-    async def transcribe(self, audio: Audio, draft: str, urgency: Urgency) -> Transcript:
-        transcript: Transcript = await self._model.call(urgency, "transcribe", audio, draft)
-        return transcript
+
+async def _start(site: Site) -> Whisper:
+    return Whisper(await site.host(MODEL, site.folder), site.spec.source)
+
+
+KIND = Kind(
+    "Whisper on the embedded runtime; the quickest on a CPU",
+    _start,
+    takes="a hub name or a folder of safetensors",
+    default=BASE,
+    recipe=recipe,
+    embedded=True,
+)

@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from antiphon.engines.models.runtime import Arrays, Session
+from antiphon.errors import InputError
+from antiphon.languages import ENGLISH
 
-MAX_TOKENS_PER_SECOND, SPARE_TOKENS = 7, 6
+# At most. Other languages take more tokens for a word.
+ENGLISH_TOKENS_PER_SECOND, TOKENS_PER_SECOND, SPARE_TOKENS = 7, 16, 6
 
 
 @dataclass(frozen=True)
@@ -29,24 +32,39 @@ class Decoder:
         config = json.loads((folder / "config.json").read_text())
         generation = json.loads((folder / "generation_config.json").read_text())
         vocabulary = {token.content: i for i, token in self.tokenizer.get_added_tokens_decoder().items()}
-        task = ["<|en|>", "<|transcribe|>"] if generation.get("is_multilingual") else []
-        self._prompt = [vocabulary[t] for t in ["<|startoftranscript|>", *task, "<|notimestamps|>"]]
+        self._start, self._task = vocabulary["<|startoftranscript|>"], vocabulary["<|transcribe|>"]
+        self._no_timestamps = vocabulary["<|notimestamps|>"]
+        spoken = generation["lang_to_id"] if generation.get("is_multilingual") else {}
+        self._languages = {name.strip("<|>"): token for name, token in spoken.items()}
         self._end = vocabulary["<|endoftext|>"]
-        self._no_speech = self._prompt[-1] - 1  # its name differs between releases, but not its place
+        self._no_speech = self._no_timestamps - 1  # its name differs between releases, but not its place
         self._suppressed = [token for token in generation["suppress_tokens"] if token < self._end]
         heads = config["decoder_attention_heads"]
         empty = np.zeros((1, heads, 0, config["d_model"] // heads), np.float32)
         self._no_past = {f"past_{part}{layer}": empty for layer in range(config["decoder_layers"]) for part in "kv"}
 
-    def decode(self, audio: Arrays, seconds: float, draft: Sequence[int]) -> Decoding:
-        limit = round(seconds * MAX_TOKENS_PER_SECOND) + SPARE_TOKENS
+    def settle_language(self, audio: Arrays, wanted: str | None) -> str:
+        if wanted is not None and wanted not in (self._languages or [ENGLISH]):
+            raise InputError(f"this Whisper model does not know the language {wanted!r}")
+        if wanted or not self._languages:
+            return wanted or ENGLISH
+        opening = {"tokens": np.array([[self._start]]), "positions": np.arange(1)}
+        logits = self._session.run({**audio, **self._no_past, **opening})["logits"][0, 0]
+        return str(max(self._languages, key=lambda language: logits[self._languages[language]]))
+
+    def decode(self, audio: Arrays, seconds: float, draft: Sequence[int], language: str) -> Decoding:
+        task = [self._languages[language], self._task] if self._languages else []
+        prompt = [self._start, *task, self._no_timestamps]
+        limit = (
+            round(seconds * (ENGLISH_TOKENS_PER_SECOND if language == ENGLISH else TOKENS_PER_SECOND)) + SPARE_TOKENS
+        )
         tokens: list[int] = []
         logprobs: list[float] = []
         states: list[NDArray[np.float32]] = []
-        past, fresh, no_speech = self._no_past, self._prompt, 0.0
+        past, fresh, no_speech = self._no_past, prompt, 0.0
         while True:
             guess = _continuation(tokens, draft)
-            start = len(self._prompt) + len(tokens) - len(fresh)
+            start = len(prompt) + len(tokens) - len(fresh)
             run = np.array([*fresh, *guess])
             out = self._session.run({**audio, **past, "tokens": run[None], "positions": start + np.arange(len(run))})
             if start == 0:
@@ -62,7 +80,7 @@ class Decoder:
                 tokens.append(token)
                 if token != guessed:
                     break
-            kept = len(self._prompt) + len(tokens) - 1
+            kept = len(prompt) + len(tokens) - 1
             past = {name: out[name.replace("past", "present")][:, :, :kept] for name in past}
             fresh = tokens[-1:]
 

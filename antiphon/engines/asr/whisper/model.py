@@ -11,6 +11,7 @@ from antiphon.audio.hops import RATE
 from antiphon.engines.asr import Transcript
 from antiphon.engines.asr.whisper.decoder import Decoder, Decoding
 from antiphon.engines.asr.whisper.encoder import STATES_PER_SECOND, Encoder
+from antiphon.languages import ENGLISH, is_unspaced
 
 PEAK = 0.5  # every caller is brought to one level
 # Whisper's own rule for a window with no speech in it.
@@ -25,17 +26,19 @@ class Model:
         self._encoder, self._decoder = Encoder(folder), Decoder(folder)
         self.transcribe(Audio.silence(1, RATE), "")
 
-    def transcribe(self, audio: Audio, draft: str) -> Transcript:
+    def transcribe(self, audio: Audio, draft: str, language: str | None = ENGLISH) -> Transcript:
         samples = audio.at(RATE)
         states, heard = self._encoder.encode(samples * np.float32(PEAK / max(np.abs(samples).max(), 1e-3)))
         tokenizer = self._decoder.tokenizer
-        guess = tokenizer.encode(f" {draft}", add_special_tokens=False).ids if draft else []
-        decoding = self._decoder.decode(heard, audio.seconds, guess)
-        text = _LOOP.sub(r"\1", tokenizer.decode(decoding.tokens)).strip()
+        written = draft if is_unspaced(draft[:1]) else f" {draft}"
+        guess = tokenizer.encode(written, add_special_tokens=False).ids if draft else []
+        language = self._decoder.settle_language(heard, language)
+        decoding = self._decoder.decode(heard, audio.seconds, guess, language)
+        text = _LOOP.sub(r"\1", tokenizer.decode(decoding.tokens)).replace("\ufffd", "").strip()  # half a character
         logprob = float(np.mean(decoding.logprobs))
         if not any(map(str.isalnum, text)) or (decoding.no_speech > NO_SPEECH and logprob < DOUBTFUL_LOGPROB):
             text = ""
-        return Transcript(text, float(np.exp(logprob)), self._ending(states, audio.seconds, decoding))
+        return Transcript(text, float(np.exp(logprob)), self._ending(states, audio.seconds, decoding), language)
 
     def _ending(self, states: NDArray[np.float32], seconds: float, decoding: Decoding) -> NDArray[np.float32]:
         """How the last moments sounded, and what the decoder made of the last word before it chose a mark."""

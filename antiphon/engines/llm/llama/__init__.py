@@ -1,11 +1,9 @@
 """Chat models of the Llama architecture on ONNX Runtime, each call with a cache that it keeps across turns."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
-from antiphon.engines.llm import Message, Usage
+from antiphon.engines.kind import Kind, Site
+from antiphon.engines.llm import ChatModel, Prompt, ToolCall, Usage
 from antiphon.engines.models.store import Recipe
-from antiphon.engines.worker import Loader, Remote, Urgency
+from antiphon.engines.worker import Remote, Urgency
 
 
 def recipe(name: str) -> Recipe:
@@ -13,11 +11,7 @@ def recipe(name: str) -> Recipe:
     return Recipe(name, name, files, f"{__name__}.convert:convert", version=1)
 
 
-def loader(folder: Path, history_tokens: int) -> Loader:
-    return Loader(f"{__name__}.model:Model", (folder, history_tokens))
-
-
-class Llama:
+class Llama(ChatModel):
     def __init__(self, model: Remote) -> None:
         self._model = model
 
@@ -29,25 +23,41 @@ class _Chat:
     def __init__(self, state: Remote) -> None:
         self._state = state
 
-    async def read_ahead(self, messages: Sequence[Message]) -> None:
-        while await self._state.call(Urgency.SPARE, "read_ahead", messages):
+    async def read_ahead(self, prompt: Prompt) -> None:
+        while await self._state.call(Urgency.SPARE, "read_ahead", prompt):
             pass
 
-    def generate(self, messages: Sequence[Message], max_tokens: int | None) -> "_Generation":
-        return _Generation(self._state, messages, max_tokens)
+    def generate(self, prompt: Prompt) -> "_Generation":
+        return _Generation(self._state, prompt)
 
     def close(self) -> None:
         self._state.close()
 
 
 class _Generation:
-    def __init__(self, state: Remote, messages: Sequence[Message], max_tokens: int | None) -> None:
+    def __init__(self, state: Remote, prompt: Prompt) -> None:
         self._state = state
-        self._request: tuple[Sequence[Message], int | None] | None = (messages, max_tokens)
+        self._request: Prompt | None = prompt
         self.usage = Usage()
 
-    async def next(self, urgency: Urgency) -> str | None:
+    async def next(self, urgency: Urgency) -> str | ToolCall | None:
         request, self._request = self._request, None
-        step: tuple[str | None, Usage] = await self._state.call(urgency, "step", request)
+        step: tuple[str | ToolCall | None, Usage] = await self._state.call(urgency, "step", request)
         text, self.usage = step
         return text
+
+    def close(self) -> None:
+        """Nothing is generated unless it is asked for."""
+
+
+async def _start(site: Site) -> Llama:
+    return Llama(await site.host(f"{__name__}.model:Model", site.folder, site.machine.history_tokens))
+
+
+KIND = Kind(
+    "a chat model of the Llama architecture on the embedded runtime, at four bits",
+    _start,
+    takes="a hub name or a folder of safetensors",
+    recipe=recipe,
+    embedded=True,
+)

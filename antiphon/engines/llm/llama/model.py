@@ -1,13 +1,12 @@
 """The language model as the worker runs it: one short step at a time, so that calls can take turns."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from tokenizers.decoders import DecodeStream
 
-from antiphon.engines.llm import Message, Usage
+from antiphon.engines.llm import Message, Prompt, Usage
 from antiphon.engines.llm.llama.cache import Cache
 from antiphon.engines.llm.llama.choice import OPENER_PENALTY, choose, worn_openers
 from antiphon.engines.llm.llama.prompt import Template, Window
@@ -26,7 +25,7 @@ class Model:
         self.session, self.template = Session(folder / "model.onnx"), Template(folder)
         self.context = min(MAX_CONTEXT, json.loads((folder / "config.json").read_text())["max_position_embeddings"])
         self.history_tokens = history_tokens
-        self.open().step(([Message("", "system", "Hello.")], 1))
+        self.open().step(Prompt([Message("", "system", "Hello.")], max_tokens=1))
 
     def open(self) -> "Chat":
         return Chat(self)
@@ -39,19 +38,19 @@ class Chat:
         self._cache = Cache(model.session, model.context)
         self._prompt: list[int] = []
 
-    def read_ahead(self, messages: Sequence[Message]) -> bool:
+    def read_ahead(self, prompt: Prompt) -> bool:
         """Read a little of the prompt, up to the end of its last message's text; return whether more is left."""
-        tokens = self._window.tokens(messages, slack=TRIM_EARLY)
+        tokens = self._window.tokens(prompt.messages, slack=TRIM_EARLY)
         tokens = tokens[: max(i for i, token in enumerate(tokens) if token == self._template.end_of_turn)]
         if self._cache.tokens[: len(tokens)] != tokens:
             self._cache.rewind_to_prefix_of(tokens)
             self._cache.extend(tokens[len(self._cache.tokens) :][:STEP_TOKENS])
         return len(self._cache.tokens) < len(tokens)
 
-    def step(self, request: tuple[Sequence[Message], int | None] | None) -> tuple[str | None, Usage]:
+    def step(self, request: Prompt | None) -> tuple[str | None, Usage]:
         """Begin a reply, or go on with it. The text is empty while the prompt is being read, and None at the end."""
         if request:
-            messages, self._max_tokens = request
+            messages, self._max_tokens = request.messages, request.max_tokens
             self._prompt = self._window.tokens(messages, slack=1)
             self._reply: list[int] = []
             worn = worn_openers([message.text for message in messages if message.role == "assistant"])

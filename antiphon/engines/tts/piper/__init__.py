@@ -1,11 +1,35 @@
 """Piper voices. Only `phonemes`, which the worker alone loads, uses the GPL-3 piper-tts and espeak-ng."""
 
+import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 
+from antiphon.engines.kind import Kind, Site, Spec
 from antiphon.engines.models.store import Recipe
-from antiphon.engines.tts import Speech
-from antiphon.engines.worker import Loader, Remote, Urgency
+from antiphon.engines.tts import Speech, Voice
+from antiphon.engines.worker import Remote, Urgency
+from antiphon.errors import InputError
+from antiphon.languages import AUTO, ENGLISH
+
+_VOICES = {
+    "de": "de_DE-thorsten-medium",
+    "en": "en_US-ljspeech-medium",
+    "es": "es_ES-davefx-medium",
+    "fr": "fr_FR-siwis-medium",
+    "it": "it_IT-paola-medium",
+    "pl": "pl_PL-darkman-medium",
+    "pt": "pt_BR-faber-medium",
+    "ru": "ru_RU-irina-medium",
+    "zh": "zh_CN-huayan-medium",
+}
+
+
+def voice_for(language: str) -> str:
+    if language not in (*_VOICES, AUTO):
+        raise InputError(
+            f"there is a default voice only for {', '.join(_VOICES)}; choose one for {language} with --tts"
+        )
+    return _VOICES.get(language, _VOICES[ENGLISH])
 
 
 def recipe(name: str) -> Recipe:
@@ -14,15 +38,13 @@ def recipe(name: str) -> Recipe:
     return Recipe(name, "rhasspy/piper-voices", (file, f"{file}.json"), f"{__name__}.convert:convert", version=1)
 
 
-def loader(folder: Path) -> Loader:
-    return Loader(f"{__name__}.model:Model", (folder,))
+class Piper(Voice):
+    piecewise = True
 
-
-class Piper:
     def __init__(self, model: Remote) -> None:
         self._model = model
 
-    def open(self, speed: float) -> "_Speaker":
+    def open(self, speed: float, language: str) -> "_Speaker":
         return _Speaker(self._model.open(), speed)
 
 
@@ -41,3 +63,23 @@ class _Speaker:
 
     def close(self) -> None:
         self._state.close()
+
+
+def _language(spec: Spec) -> str | None:
+    named = re.match(r"[a-z]+_[A-Z]+-", Path(spec.source).name)
+    return named[0] if named else None
+
+
+async def _start(site: Site) -> Piper:
+    return Piper(await site.host(f"{__name__}.model:Model", site.folder))
+
+
+KIND = Kind(
+    "Piper on the embedded runtime; starts on the first words",
+    _start,
+    takes="a voice's name or its .onnx file",
+    default=_VOICES[ENGLISH],
+    recipe=recipe,
+    language=_language,
+    embedded=True,
+)
