@@ -104,7 +104,11 @@ class Pool:
         async with self._one_at_a_time:
             key = _key(spec)
             if await self._make_room(self._last_size_mb.get(key, 0)):
-                loaded = await _start(spec, self._machine, self.menu.specs)
+                try:
+                    loaded = await _start(spec, self._machine, self.menu.specs)
+                except AntiphonError as error:  # its cause may name a folder or an address, which no client is told
+                    log.error("%s", error)
+                    raise ModelError(f"the engine {spec.name} did not start; the server's log says why") from error
                 self._last_size_mb[key] = loaded.megabytes
                 if await self._make_room(loaded.megabytes):
                     self._loaded[key] = loaded

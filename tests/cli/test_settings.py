@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from antiphon.cli import commands, main
+from antiphon.cli import main
+from antiphon.server import serving
 from antiphon.settings import PRESETS
 
 
@@ -11,7 +12,7 @@ def test_a_flag_wins_over_a_variable_and_that_over_the_file(monkeypatch):
         chosen.append(settings)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(commands, "listen", stop_here)
+    monkeypatch.setattr(serving, "listen", stop_here)
     lines = ["\ufeffport = 1", "max-calls = 1", 'greeting = "Café"', "backchannels = true", 'preset = "quality"']
     Path("a.toml").write_text("\r\n".join(lines), encoding="utf-8")
     for name, value in {"PORT": "2", "MAX_CALLS": "2", "GREETING": "", "API_KEY": "secret"}.items():

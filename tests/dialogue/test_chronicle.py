@@ -8,8 +8,8 @@ import pytest
 from antiphon.metrics import latency
 from antiphon.metrics.turn_taking import turn_taking, voice_spans
 from antiphon.timeline import Contest, Ended, Said, Stages, Underrun
-from tests.dialogue.test_faults import COUNT, cough, counting
 from tests.phone import calling
+from tests.scenes import COUNT, cough, counting
 
 pytestmark = pytest.mark.looptime
 
@@ -116,7 +116,8 @@ async def test_metric_events_go_only_to_a_client_that_asked(asked):
         await counting(phone)
         await phone.say("Stop.")
         await phone.wait(1)
-    ours = [event for event in phone.events if event["type"].startswith("antiphon.")]
+    ours = [event for event in phone.events if event["type"].startswith("antiphon.turn.")]
+    assert any(kind.startswith("antiphon.") for kind in phone.kinds) == asked
     assert [event["type"] for event in ours] == ["antiphon.turn.latency", "antiphon.turn.overlap"] * asked
     if asked:
         assert sum(ours[0]["parts_ms"].values()) == pytest.approx(ours[0]["gap_ms"], abs=3)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from antiphon.dialogue.floor import CONTEST_S, VERDICT_S, Action, Floor
 from antiphon.dialogue.hearing.meaning import Meaning
 from antiphon.errors import EngineError
-from tests.dialogue.test_faults import cough
 from tests.phone import calling
+from tests.scenes import cough
 from tests.scripted import AGENT_WORD_S
 
 STEP_S = 0.05
@@ -137,7 +137,7 @@ async def converse(moves):
             else:
                 await getattr(phone, move)(detail)
         await asyncio.sleep(40)
-        assert not phone.connection._call.responding
+        assert not phone.connection.call.driver.responding
         settled = list(phone.events)
         await phone.type("Go on.")
         await phone.send("response.create")
@@ -162,7 +162,8 @@ def test_responses_end_once_no_stale_audio_plays_and_the_history_is_what_was_hea
             sent_s += len(event["delta"]) * 3 / 4 / 48000
         elif event["type"] == "response.done":
             assert event["response"]["id"] == current
-            current, words = None, event["response"]["output"][0]["content"][0]["transcript"].split()
+            current, output = None, event["response"]["output"]
+            words = output[0]["content"][0]["transcript"].split() if output else []
             # A word counts once its middle has played, and what is still in the lead has not.
             assert len(words) == pytest.approx(sent_s / AGENT_WORD_S - 0.14, abs=0.66)
     assert current is None

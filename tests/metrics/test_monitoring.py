@@ -143,10 +143,10 @@ async def converse(url, engines):
 async def test_every_query_of_the_dashboard_has_data_after_one_call(tmp_path):
     settings = Settings(port=0, api_key=KEY)
     gateway = Gateway(settings)
-    gateway.engines = engines = reporting_work(scripted.engines())
+    engines = reporting_work(scripted.engines())
 
     with serving.listen(settings) as listener, scraping(tmp_path, f"127.0.0.1:{listener.getsockname()[1]}") as store:
-        async with serving.answering(gateway, listener):
+        async with scripted.pool(engines) as gateway.admission.pool, serving.answering(gateway, listener):
             await store.until("antiphon_calls_total == 0")  # a rate needs a sample from before the call
             await converse(serving.url_of(listener), engines)
             await store.until("antiphon_calls_total == 1 and antiphon_live_calls == 0")

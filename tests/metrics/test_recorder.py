@@ -72,7 +72,7 @@ def test_each_side_lands_on_its_channel_at_its_time(tmp_path):
     [(False, False, []), (False, True, ["given"]), (True, False, ["not_given"]), (True, True, ["given"])],
 )
 def test_a_call_is_stored_only_with_consent_or_when_all_are(tmp_path, record_all, consent, stored):
-    observers = Observers(Settings(record=tmp_path, record_all=record_all), Series(1), consent=consent)
+    observers = Observers(Settings(record=tmp_path, record_all=record_all), Series(1), {}, consent=consent)
     observers.write(Tick(1, last=True))
     finish()
     assert [json.loads(path.read_text().splitlines()[0])["consent"] for path in tmp_path.glob("*.jsonl")] == stored
