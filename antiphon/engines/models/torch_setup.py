@@ -1,6 +1,4 @@
-"""What every engine that runs on torch does first, in its worker and before it imports its library."""
-
-import os
+"""What every engine that runs on torch does first, in its worker."""
 
 from antiphon.engines.kind import Device
 from antiphon.engines.models.device import choose_device
@@ -8,7 +6,6 @@ from antiphon.engines.models.device import choose_device
 
 def prepare_torch(device: Device, threads: int) -> str:
     """The name of the device to run on."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import torch  # here, so that this module can be imported without it
 
     torch.set_num_threads(threads)

@@ -9,7 +9,7 @@ import numpy as np
 
 from antiphon.audio import Audio, join
 from antiphon.engines.tts import Speech, Voice
-from antiphon.engines.worker import Urgency
+from antiphon.engines.worker import Remote, Urgency
 
 # Takes the text, the speed, the language and the urgency. Its chunks are all at one rate.
 Synthesiser = Callable[[str, float, str, Urgency], AsyncGenerator[Audio, None]]
@@ -27,6 +27,16 @@ class PhraseVoice(Voice):
 
     def open(self, speed: float, language: str) -> "_Speaker":
         return _Speaker(self._synthesise, speed, language, streams=self._streams)
+
+
+def hosted_voice(model: Remote) -> PhraseVoice:
+    """Of a model in a worker, whose `speak(text, speed, language)` gives the audio of a whole phrase."""
+
+    async def synthesise(text: str, speed: float, language: str, urgency: Urgency) -> AsyncGenerator[Audio, None]:
+        audio: Audio = await model.call(urgency, "speak", text, speed, language)
+        yield Audio(audio.samples.clip(-1, 1), audio.rate)
+
+    return PhraseVoice(synthesise, streams=False)
 
 
 class _Speaker:
