@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from antiphon.audio import Audio
+from antiphon.languages import ENGLISH, spaced
 
 FORMAT = 1
 LATENESS_S = 1.5
@@ -64,12 +65,12 @@ class Said:
     text: str
     backchannel: bool = False
     replaces: str | None = None  # an earlier turn that turned out to be the start of this one, and is in `text`
-    language: str = "en"  # of a user's turn; the reply is taken to be in the same
+    language: str = ENGLISH  # of a user's turn; the reply is taken to be in the same
     type: Literal["said"] = "said"
 
     @property
     def words(self) -> int:
-        return sum(any(map(str.isalnum, word)) for word in self.text.split())
+        return sum(any(map(str.isalnum, word)) for word in spaced(self.text).split())
 
 
 @dataclass(frozen=True)

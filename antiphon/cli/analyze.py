@@ -10,6 +10,7 @@ from pathlib import Path
 
 from antiphon import settings as configuration
 from antiphon.errors import InputError
+from antiphon.languages import ENGLISH
 from antiphon.metrics import quality, sources
 from antiphon.metrics.report import Report, as_html, as_json, as_text, measure
 from antiphon.metrics.sources import Recording
@@ -20,17 +21,20 @@ from antiphon.printable import printable
 
 log = logging.getLogger(__name__)
 
+SETTINGS = ("language", "cache_dir")
+
 
 def analyze(options: Namespace) -> None:
     readers = sources.find(options.paths, options.offset)
     wanted = _quality_options(options)
+    language = _settings(options).language if wanted else ENGLISH
     reference = _reference(options.reference, len(readers))
     check_page(options.html)
     reports, failures = [], 0
     for read in readers:
         try:
             for recording in read():
-                report = measure(recording, _assess(recording, reference, wanted) if wanted else None)
+                report = measure(recording, _assess(recording, reference, wanted, language) if wanted else None)
                 _show(as_json(report) if options.json else as_text(report) + "\n")
                 if options.html:
                     reports.append((recording, report))
@@ -72,9 +76,11 @@ def _quality_options(options: Namespace) -> quality.QualityOptions | None:
     models = options.utmos, options.ssqa, options.dialogue_model
     if not (options.quality or options.reference or options.judge or any(models)):
         return None
-    flags = {"cache_dir": options.cache_dir} if "cache_dir" in options else {}
-    cache = configuration.load(flags, options.config).machine.cache
-    return quality.QualityOptions(tuple(options.judge), *models, cache)
+    return quality.QualityOptions(tuple(options.judge), *models, _settings(options).machine.cache)
+
+
+def _settings(options: Namespace) -> configuration.Settings:
+    return configuration.load({name: getattr(options, name) for name in SETTINGS if name in options}, options.config)
 
 
 def _reference(path: Path | None, recordings: int) -> str | None:
@@ -83,16 +89,19 @@ def _reference(path: Path | None, recordings: int) -> str | None:
     return " ".join(line.strip() for _, line in numbered_lines(path)) if path else None
 
 
-def _assess(recording: Recording, reference: str | None, options: quality.QualityOptions) -> quality.Quality:
+def _assess(
+    recording: Recording, reference: str | None, options: quality.QualityOptions, language: str
+) -> quality.Quality:
+    """`language` is for a recording with no timeline to tell it."""
     if recording.tracks is None:
         return quality.Quality({}, {"all": "there is no audio"})
     if recording.turns is None:
         units = [event for event in turn_taking(recording.spans) if event.kind == "ipu"]
-        turns = [quality.Turn(side, u.start, u.end, "") for u in units for side in SIDES if side == u.speaker]
+        turns = [quality.Turn(side, u.start, u.end, "", language) for u in units for side in SIDES if side == u.speaker]
     else:
         # The agent's backchannels are no replies, but a reference holds the user's.
         scored = [turn for turn in recording.turns if turn.side == "user" or not turn.backchannel]
-        turns = [quality.Turn(turn.side, turn.start, turn.end, turn.text) for turn in scored]
+        turns = [quality.Turn(turn.side, turn.start, turn.end, turn.text, turn.language) for turn in scored]
     with tempfile.TemporaryDirectory() as folder:
         stereo = recording.tracks.files[0]
         if len(recording.tracks.files) > 1:

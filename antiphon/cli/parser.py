@@ -8,6 +8,7 @@ from typing import Literal, get_args, get_origin
 
 from antiphon.benchmarks.turns import SCENARIOS
 from antiphon.cli import commands
+from antiphon.cli.analyze import SETTINGS as ANALYZE_SETTINGS
 from antiphon.cli.analyze import analyze
 from antiphon.cli.engines import list_engines
 from antiphon.settings import Settings
@@ -32,7 +33,7 @@ def build_parser() -> Parser:
         "--html", type=Path, metavar="FILE", help="write the report as a page; with --out, it has audio"
     )
 
-    _analyze_flags(_command(top, "analyze", "report on recorded conversations", analyze, ["cache_dir"]))
+    _analyze_flags(_command(top, "analyze", "report on recorded conversations", analyze, ANALYZE_SETTINGS))
 
     purpose = "list the kinds of engine, and what each needs"
     top.add_parser("engines", help=purpose, description=purpose).set_defaults(run=list_engines)

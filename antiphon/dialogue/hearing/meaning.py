@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from antiphon.dialogue.hearing import phrases
+from antiphon.dialogue.hearing.lexicons import lexicon_of
 from antiphon.engines.asr import Transcript
 
 # The recogniser's confidence. Starting a turn takes less evidence than interrupting one, and a long stretch of
@@ -42,18 +43,18 @@ def over_a_reply(
     transcript: Transcript, voiced_s: float, *, finished: bool, expected: bool, asked: bool, agent_said: str
 ) -> Meaning:
     """`expected`: the user may simply be going on. `asked`: the agent's last words were a question."""
-    said = phrases.plain(transcript.text)
+    said, lexicon = phrases.plain(transcript.text), lexicon_of(transcript.language)
     # An answer often repeats the question's own words.
     if in_the_clear(transcript) is Meaning.NOTHING or (not asked and _is_echo(said, phrases.plain(agent_said))):
         return Meaning.NOTHING
-    rest = phrases.ACKNOWLEDGEMENT.sub("", said).split()
-    may_stop = (finished or rest != ["no"]) and not (expected and said.count(" ") >= 3)
-    if may_stop and phrases.STOP.search(" ".join(rest)):
+    rest = lexicon.acknowledgement.sub("", said).split()
+    may_stop = (finished or rest != [lexicon.no]) and not (expected and said.count(" ") >= 3)
+    if may_stop and lexicon.stop.search(" ".join(rest)):
         return Meaning.STOP
     if not finished and len(rest) < WORDS_TO_INTERRUPT_UNFINISHED:
         return Meaning.NOTHING
     if not rest:
-        return Meaning.WORDS if asked and phrases.SHORT_ANSWER.search(said) else Meaning.ACKNOWLEDGEMENT
+        return Meaning.WORDS if asked and lexicon.short_answer.search(said) else Meaning.ACKNOWLEDGEMENT
     needed = SURE if len(rest) == 1 else np.interp(voiced_s, *np.transpose(TO_INTERRUPT))
     return Meaning.WORDS if expected or asked or transcript.confidence >= needed else Meaning.NOTHING
 

@@ -2,13 +2,15 @@
 
 import re
 
+from antiphon.languages import spaced
+
 
 def plain(text: str) -> str:
-    """Lower case, with single spaces and no punctuation."""
-    return " ".join(re.findall(r"[\w']+", text.lower().replace("’", "'")))
+    """Lower case, with single spaces and no punctuation. A Chinese or Japanese character is a word."""
+    return " ".join(re.findall(r"[\w']+", spaced(text).lower().replace("’", "'")))
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b(?!')")
 
 
@@ -27,10 +29,10 @@ _WAIT = (
 )
 _OPENERS = r"(?:(?:so|well|yes|yeah|no|oh|okay|um|uh|hi|hello|hey|actually|and|but|please) )*"
 
-ACKNOWLEDGEMENT = _any_of(_AGREEMENT, _NOISE)
-NOISE = _any_of(_NOISE)
-SHORT_ANSWER = _any_of(_AGREEMENT, "uh uh|huh")
-STOP = _any_of(_WAIT, "no|nope|enough|quiet|shut up|pause|cancel")
+ACKNOWLEDGEMENT = any_of(_AGREEMENT, _NOISE)
+NOISE = any_of(_NOISE)
+SHORT_ANSWER = any_of(_AGREEMENT, "uh uh|huh")
+STOP = any_of(_WAIT, "no|nope|enough|quiet|shut up|pause|cancel")
 ONLY_WAIT = re.compile(rf"{_OPENERS}(?:(?:{_WAIT})\b ?)+(?:please)?$")
 UNFINISHED = re.compile(r"\b(?:umm?|uhh?|uhm|erm|and|or|but|because|the|an|my|your|our|their|if|than)$")
 SUBJECT_FIRST = re.compile(
@@ -38,4 +40,4 @@ SUBJECT_FIRST = re.compile(
     r"|people|last|yesterday|today)\b"
 )
 ORDER = re.compile(r"\b(?:i|we)(?:'d like| would like|'ll (?:have|take)| (?:want|need) (?!to\b))|\bplease\b")
-DIGIT_WORD = _any_of("zero|oh|one|two|three|four|five|six|seven|eight|nine")
+DIGIT_WORD = any_of("zero|oh|one|two|three|four|five|six|seven|eight|nine")

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from antiphon.dialogue.text.markup import strip_markup
+from antiphon.languages import is_unspaced
 
 SENTENCE_MARKS = ".!?…。！？।॥؟۔"
 CLAUSE_MARKS = ",;:—–，、；：،؛"
@@ -11,6 +12,7 @@ _OPENERS = "\"'“‘«({「『（《¿¡"
 _TRAILERS = SENTENCE_MARKS + CLAUSE_MARKS + "\"'”’»)}」』）》"
 _CUT_WITHOUT_SPACE = "。！？।॥؟۔，、；：،؛—"
 _LINE_BREAKS = "\n\r\u2028\u2029"
+_UNSPACED_WORD_CHARS = 2  # about a word of Chinese
 _MAX_TOKEN_CHARS = 200  # bounds every pattern match, which keeps time linear on any input
 
 
@@ -53,7 +55,7 @@ class Tokenizer:
             return None
         # A closing quote or bracket belongs with the mark before it.
         must_cut = (self._cut_is_due and char not in _TRAILERS) or len(self._raw) >= _MAX_TOKEN_CHARS
-        token = self._cut("") if must_cut else None
+        token = self._cut("") if must_cut or self._begins_unspaced_word(char) else None
         self._raw += char
         self._cut_is_due |= char in _CUT_WITHOUT_SPACE
         return token
@@ -61,6 +63,12 @@ class Tokenizer:
     def flush(self) -> Token | None:
         # What looks like bare markup stays, as "-" may yet become "-5".
         return self._cut("") if self._text(space_follows=False) else None
+
+    def _begins_unspaced_word(self, char: str) -> bool:
+        """Uncut, a whole clause would have to be written before it is spoken, and be heard whole or not at all."""
+        if not (is_unspaced(char) and is_unspaced(self._raw)):
+            return False
+        return self._raw[-1] in _TRAILERS or sum(map(is_unspaced, self._raw)) >= _UNSPACED_WORD_CHARS
 
     def _text(self, space_follows: bool) -> str:
         return strip_markup(

@@ -4,7 +4,8 @@ import copy
 import enum
 from dataclasses import dataclass
 
-from antiphon.dialogue.text.readings import Context, read
+from antiphon.dialogue.text import foreign, readings
+from antiphon.dialogue.text.readings import Context, Reading
 from antiphon.dialogue.text.tokens import CLAUSE_MARKS, SENTENCE_MARKS, Token, Tokenizer
 from antiphon.languages import ENGLISH
 
@@ -74,7 +75,7 @@ class WordSplitter:
         while self._held:
             token = self._held[0]
             try:
-                reading = read(token, Context(self._previous, self._previous_opened_sentence, following))
+                reading = self._read(token, Context(self._previous, self._previous_opened_sentence, following))
             except _NeedsNextToken:
                 break
             self._held = self._held[1:]
@@ -82,12 +83,20 @@ class WordSplitter:
                 words.append(word)
         return words
 
+    def _read(self, token: Token, context: Context) -> Reading:
+        if self._language == ENGLISH:
+            return readings.read(token, context)
+        return foreign.read(token, context, self._language)
+
+    def _is_audible(self, char: str) -> bool:
+        return char.isalnum() or (self._language != ENGLISH and char in foreign.SPOKEN_SYMBOLS)
+
     def _word(self, token: Token, reading: str, trailer: str) -> Word | None:
         space = " " if token.text and token.space_before and self._has_written else ""
         written = self._unspoken + space + token.text
         self._has_written |= bool(token.text)
         ends, mark = _break_after(token, trailer)
-        if not any(map(str.isalnum, reading)):
+        if not any(map(self._is_audible, reading)):
             reading = ""
             if ends is Break.NONE and token.text in ("-", "--"):
                 ends, mark = Break.CLAUSE, ","
@@ -110,7 +119,7 @@ def _break_after(token: Token, trailer: str) -> tuple[Break, str]:
     return (Break.CLAUSE, ",") if token.ends_cell else (Break.NONE, "")
 
 
-def split_words(text: str) -> list[Word]:
+def split_words(text: str, language: str = ENGLISH) -> list[Word]:
     """The words of a whole text."""
-    splitter = WordSplitter()
+    splitter = WordSplitter(language)
     return splitter.push(text) + splitter.flush()

@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from antiphon.errors import describe
+from antiphon.languages import ENGLISH
 from antiphon.metrics.quality import repetition
 from antiphon.metrics.quality.edits import error_rates
 from antiphon.metrics.quality.running import Skip, apart, require
-from antiphon.metrics.quality.turns import Exchange, Turn, exchanges
+from antiphon.metrics.quality.turns import Exchange, Turn, exchanges, main_language
 from antiphon.timeline import Side
 
 JUDGE = "openai/whisper-small"
@@ -50,7 +51,7 @@ def assess(recording: Path, turns: Sequence[Turn], *, reference: str | None, opt
         if heard := _judge(quality, judge, recording, turns, options.cache):
             worded = [replace(turn, text=turn.text or text) for turn, text in zip(worded, heard, strict=True)]
     _rate_voice(quality, recording, [turn for turn in turns if turn.side == "agent"], options)
-    _rate_replies(quality, exchanges(worded), options.dialogue_model or DIALOGUE_MODEL)
+    _rate_replies(quality, exchanges(worded), options.dialogue_model, main_language(turns))
     return quality
 
 
@@ -72,7 +73,7 @@ def _against_reference(reference: str, turns: Sequence[Turn]) -> Sequence[float]
     transcripts = [turn.text for turn in turns if turn.side == "user" and turn.text]
     if not transcripts:
         raise Skip("the user's turns have no transcript to check")
-    return error_rates([reference], [" ".join(transcripts)])
+    return error_rates([reference], [" ".join(transcripts)], main_language(turns))
 
 
 def _judge(quality: Quality, judge: str, recording: Path, turns: Sequence[Turn], cache: Path) -> list[str]:
@@ -97,7 +98,8 @@ def _against_judge(side: Side, turns: Sequence[Turn], heard: Sequence[str]) -> S
         raise Skip(f"the {side}'s turns have no transcript to check")
     live, judged = [turns[index].text for index in known], [heard[index] for index in known]
     # The judge is the truth about what the user said; the reply's text is the truth about what the agent should say.
-    return error_rates(judged, live) if side == "user" else error_rates(live, judged)
+    truths, attempts = (judged, live) if side == "user" else (live, judged)
+    return error_rates(truths, attempts, main_language(turns))
 
 
 def _rate_voice(quality: Quality, recording: Path, replies: Sequence[Turn], options: QualityOptions) -> None:
@@ -117,10 +119,12 @@ def _rate_voice(quality: Quality, recording: Path, replies: Sequence[Turn], opti
     _attempt(quality, ["ssqa"], partial(rate, "hub_opinions:rate_ssqa", ssqa, options.ssqa or SSQA))
 
 
-def _rate_replies(quality: Quality, spoken: Sequence[Exchange], dialogue_model: str) -> None:
+def _rate_replies(quality: Quality, spoken: Sequence[Exchange], dialogue_model: str | None, language: str) -> None:
     def rate(function: str, model: str, chosen: Sequence[Exchange], lack: str) -> Sequence[float]:
         if not chosen:
             raise Skip(lack if spoken else repetition.NO_REPLY)
+        if language != ENGLISH and model != dialogue_model:
+            raise Skip(f"the model knows English alone, and the call's language is {language}")
         require("torch", "transformers")
         return [apart(f"language:{function}", model, chosen)]
 
@@ -133,6 +137,6 @@ def _rate_replies(quality: Quality, spoken: Sequence[Exchange], dialogue_model: 
     for name, model, chosen, lack in [
         ("perplexity", FLUENCY_MODEL, spoken, repetition.NO_REPLY),
         ("bert_similarity", SIMILARITY_MODEL, following, "no reply follows a turn with words"),
-        ("dialogue_perplexity", dialogue_model, answers, "no reply follows a user's turn with words"),
+        ("dialogue_perplexity", dialogue_model or DIALOGUE_MODEL, answers, "no reply follows a user's turn with words"),
     ]:
         _attempt(quality, [name], partial(rate, name, model, chosen, lack))

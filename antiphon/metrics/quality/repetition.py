@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
+from antiphon.languages import spaced
 from antiphon.metrics.quality.running import Skip
 
 NO_REPLY = "no reply has words"
@@ -36,7 +37,7 @@ def _mean_score(unigram_shares: Sequence[float], bigram_shares: Sequence[float])
 
 
 def _grams(reply: str, size: int) -> list[Gram]:
-    words = reply.split()
+    words = spaced(reply).split()
     return [tuple(words[start : start + size]) for start in range(len(words) - size + 1)]
 
 

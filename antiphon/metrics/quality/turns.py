@@ -1,8 +1,10 @@
 """The turns of a call, and what each reply answers."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from antiphon.languages import ENGLISH
 from antiphon.timeline import Side
 
 
@@ -12,6 +14,7 @@ class Turn:
     start: float
     end: float
     text: str  # empty when unknown
+    language: str = ENGLISH  # or "auto" when unknown
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,14 @@ class Exchange:
     history: Sequence[str]  # every earlier turn of either side
     prompt: str  # what the user said since the previous reply
     reply: str
+
+
+def main_language(turns: Sequence[Turn]) -> str:
+    """The one that is spoken for longest."""
+    seconds: defaultdict[str, float] = defaultdict(float)
+    for turn in turns:
+        seconds[turn.language] += turn.end - turn.start
+    return max(seconds, key=seconds.__getitem__, default=ENGLISH)
 
 
 def exchanges(turns: Sequence[Turn]) -> list[Exchange]:

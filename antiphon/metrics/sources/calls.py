@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from antiphon.errors import InputError
+from antiphon.languages import ENGLISH
 from antiphon.metrics.sources.lines import MAX_SECONDS, numbered_lines
 from antiphon.metrics.sources.recording import SIDES, Recording
 from antiphon.metrics.sources.tracks import Tracks
@@ -41,7 +42,17 @@ def _turns(entries: Sequence[Entry]) -> list[Said]:
             turns.pop(said.replaces or "", None)
             so_far = turns.get(said.item)
             turns[said.item] = replace(so_far, end=said.end, text=so_far.text + said.text) if so_far else said
-    return sorted((replace(turn, text=turn.text.strip()) for turn in turns.values()), key=lambda turn: turn.start)
+    ordered = sorted((replace(turn, text=turn.text.strip()) for turn in turns.values()), key=lambda turn: turn.start)
+    return list(_with_languages(ordered))
+
+
+def _with_languages(turns: Sequence[Said]) -> Iterator[Said]:
+    """Only a user's turn names one. The rest take that of the turn before, and a greeting that of the first."""
+    named = {turn.item: turn.language for turn in turns if turn.side == "user" and not turn.backchannel and turn.text}
+    language = next(iter(named.values()), ENGLISH)
+    for turn in turns:
+        language = named.get(turn.item, language)
+        yield replace(turn, language=language)
 
 
 def _entries(path: Path) -> Iterator[Entry]:

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from antiphon.engines.asr.fancies import most_tokens
 from antiphon.engines.models.runtime import Arrays, Session
 from antiphon.errors import InputError
 from antiphon.languages import ENGLISH
 
-# At most. Other languages take more tokens for a word.
-ENGLISH_TOKENS_PER_SECOND, TOKENS_PER_SECOND, SPARE_TOKENS = 7, 16, 6
+ENGLISH_HEAD_START = 2.0  # in log odds: a word or two could be any language, and a call begins in English
+# Whisper writes Mandarin in either script, and keeps to that of the text which it takes to have come before.
+PRIMERS = {"zh": "我们说的话，请用简体字写下来。"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Decoder:
         self._no_timestamps = vocabulary["<|notimestamps|>"]
         spoken = generation["lang_to_id"] if generation.get("is_multilingual") else {}
         self._languages = {name.strip("<|>"): token for name, token in spoken.items()}
+        self._primers = {
+            language: [vocabulary["<|startofprev|>"], *self.tokenizer.encode(text, add_special_tokens=False).ids]
+            for language, text in PRIMERS.items()
+        }
         self._end = vocabulary["<|endoftext|>"]
         self._no_speech = self._no_timestamps - 1  # its name differs between releases, but not its place
         self._suppressed = [token for token in generation["suppress_tokens"] if token < self._end]
@@ -50,14 +56,14 @@ class Decoder:
             return wanted or ENGLISH
         opening = {"tokens": np.array([[self._start]]), "positions": np.arange(1)}
         logits = self._session.run({**audio, **self._no_past, **opening})["logits"][0, 0]
+        logits[self._languages[ENGLISH]] += ENGLISH_HEAD_START
         return str(max(self._languages, key=lambda language: logits[self._languages[language]]))
 
     def decode(self, audio: Arrays, seconds: float, draft: Sequence[int], language: str) -> Decoding:
         task = [self._languages[language], self._task] if self._languages else []
-        prompt = [self._start, *task, self._no_timestamps]
-        limit = (
-            round(seconds * (ENGLISH_TOKENS_PER_SECOND if language == ENGLISH else TOKENS_PER_SECOND)) + SPARE_TOKENS
-        )
+        primer = self._primers.get(language, [])
+        prompt = [*primer, self._start, *task, self._no_timestamps]
+        limit = most_tokens(seconds, language)
         tokens: list[int] = []
         logprobs: list[float] = []
         states: list[NDArray[np.float32]] = []
@@ -68,7 +74,7 @@ class Decoder:
             run = np.array([*fresh, *guess])
             out = self._session.run({**audio, **past, "tokens": run[None], "positions": start + np.arange(len(run))})
             if start == 0:
-                no_speech = float(np.exp(_log_softmax_at(out["logits"][0, 0], self._no_speech)))
+                no_speech = float(np.exp(_log_softmax_at(out["logits"][0, len(primer)], self._no_speech)))
             for row, guessed in enumerate([*guess, None], len(fresh) - 1):
                 logits = out["logits"][0, row, : self._end + 1]
                 logits[self._suppressed] = -np.inf

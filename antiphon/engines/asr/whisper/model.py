@@ -1,6 +1,5 @@
 """Whisper as the worker runs it: audio in, a transcript and a summary of its ending out."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,13 @@ from numpy.typing import NDArray
 from antiphon.audio import Audio
 from antiphon.audio.hops import RATE
 from antiphon.engines.asr import Transcript
+from antiphon.engines.asr.fancies import credible, levelled
 from antiphon.engines.asr.whisper.decoder import Decoder, Decoding
 from antiphon.engines.asr.whisper.encoder import STATES_PER_SECOND, Encoder
 from antiphon.languages import ENGLISH, is_unspaced
 
-PEAK = 0.5  # every caller is brought to one level
-# Whisper's own rule for a window with no speech in it.
-NO_SPEECH, DOUBTFUL_LOGPROB = 0.6, -1.0
 # Seconds around the end of the audio, over each of which the encoder's states are averaged.
 ENDING_SPANS = ((-0.5, -0.2), (-0.2, 0.0), (0.0, 0.5))
-_LOOP = re.compile(r"( [^\d]{4,80}?)\1{3,}")
 
 
 class Model:
@@ -27,17 +23,14 @@ class Model:
         self.transcribe(Audio.silence(1, RATE), "")
 
     def transcribe(self, audio: Audio, draft: str, language: str | None = ENGLISH) -> Transcript:
-        samples = audio.at(RATE)
-        states, heard = self._encoder.encode(samples * np.float32(PEAK / max(np.abs(samples).max(), 1e-3)))
+        states, heard = self._encoder.encode(levelled(audio.at(RATE)))
         tokenizer = self._decoder.tokenizer
         written = draft if is_unspaced(draft[:1]) else f" {draft}"
         guess = tokenizer.encode(written, add_special_tokens=False).ids if draft else []
         language = self._decoder.settle_language(heard, language)
         decoding = self._decoder.decode(heard, audio.seconds, guess, language)
-        text = _LOOP.sub(r"\1", tokenizer.decode(decoding.tokens)).replace("\ufffd", "").strip()  # half a character
         logprob = float(np.mean(decoding.logprobs))
-        if not any(map(str.isalnum, text)) or (decoding.no_speech > NO_SPEECH and logprob < DOUBTFUL_LOGPROB):
-            text = ""
+        text = credible(tokenizer.decode(decoding.tokens), logprob, decoding.no_speech)
         return Transcript(text, float(np.exp(logprob)), self._ending(states, audio.seconds, decoding), language)
 
     def _ending(self, states: NDArray[np.float32], seconds: float, decoding: Decoding) -> NDArray[np.float32]:

@@ -22,6 +22,8 @@ _VOICES = {
     "ru": "ru_RU-irina-medium",
     "zh": "zh_CN-huayan-medium",
 }
+# The phonemiser drops the wide marks, and their pauses with them.
+_PLAIN_MARKS = str.maketrans("，、；：。？！", ",,;:.?!")
 
 
 def voice_for(language: str) -> str:
@@ -55,6 +57,7 @@ class _Speaker:
     async def say(
         self, words: Sequence[str], ahead: str | None, urgency: Callable[[], Urgency]
     ) -> AsyncIterator[Speech]:
+        words, ahead = [word.translate(_PLAIN_MARKS) for word in words], ahead and ahead.translate(_PLAIN_MARKS)
         speech, more = await self._state.call(urgency(), "say", words, ahead, self._speed)
         yield speech
         while more:
