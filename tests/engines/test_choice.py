@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from antiphon.engines.llm.llama.choice import RUN, choose
+from antiphon.engines.llm.stepwise.choice import RUN, choose
 
 
 @pytest.mark.parametrize("period", [1, 2, 5, 17])

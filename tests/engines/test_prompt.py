@@ -8,7 +8,7 @@ import pytest
 from tokenizers import Tokenizer, decoders, models
 
 from antiphon.engines.llm import Message
-from antiphon.engines.llm.llama.prompt import Template, Window
+from antiphon.engines.llm.stepwise.prompt import Template, Window
 from antiphon.errors import InputError, ModelError
 
 CHAT = "{% for m in messages %}<|go|>{{ m.role[0] }}:{{ m.content }}<|end|>{% endfor %}<|go|>a:"
@@ -43,7 +43,7 @@ def test_neighbours_with_one_role_become_one_message(template):
 def test_no_text_becomes_a_control_token(template, texts):
     tokens = template.tokens([Message("", "system", texts[0]), *said(*texts)])
     (go,) = template.control_tokens
-    assert (tokens.count(go), tokens.count(template.end_of_turn)) == (3, 2)
+    assert (tokens.count(go), tokens.count(template.ends[0])) == (3, 2)
 
 
 def test_a_model_with_no_chat_template_is_refused(template, tmp_path):

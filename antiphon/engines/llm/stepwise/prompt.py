@@ -1,12 +1,17 @@
 """Messages to tokens, through the model's own chat template, within the room that there is."""
 
+import functools
 import itertools
 import json
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import jinja2
+from jinja2 import TemplateError
+from jinja2.ext import loopcontrols
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
@@ -18,38 +23,68 @@ MAX_TOKEN_LETTERS = 12  # on average, over any real text
 
 
 class Template:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, ends: int | Sequence[int] | None = None) -> None:
+        """`ends`: the `eos_token_id` of the model's configuration, which may name more than its tokenizer does."""
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.vocabulary = self.tokenizer.get_vocab_size()  # a network may have spare rows past it
         config = json.loads((folder / "tokenizer_config.json").read_text(encoding="utf-8"))
         for template in folder.glob("chat_template.jinja"):  # where transformers 5 saves it
             config["chat_template"] = template.read_text(encoding="utf-8")
-        if "chat_template" not in config:
+        if not isinstance(config.get("chat_template"), str):
             raise ModelError("it has no chat template; choose an instruction-tuned model")
-        self._marks = {name: config[name] for name in ("bos_token", "eos_token")}
-        (self.end_of_turn,) = self.encode(config["eos_token"])
-        environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
-        self._template = environment.from_string(config["chat_template"])
-        special = {i: token.content for i, token in self.tokenizer.get_added_tokens_decoder().items() if token.special}
-        self.control_tokens = [token for token in special if token != self.end_of_turn]
+        marks = {name: config.get(name) or "" for name in ("bos_token", "eos_token")}
+        marks = {name: mark["content"] if isinstance(mark, dict) else mark for name, mark in marks.items()}
+        self._template = _compile(config["chat_template"], marks)
+        self.ends = sorted({*self.encode(marks["eos_token"]), *([ends] if isinstance(ends, int) else ends or ())})
+        added = self.tokenizer.get_added_tokens_decoder()
+        # Qwen's <think> and <tool_call> steer the model, and are not marked as special.
+        special = {i: new.content for i, new in added.items() if new.special or re.fullmatch("<.+>", new.content)}
+        self.control_tokens = [token for token in special if token not in self.ends]
         self._special = re.compile("|".join(f"(?={re.escape(text)})." for text in special.values()))
 
     def tokens(self, messages: Sequence[Message]) -> list[int]:
         """The prompt for the assistant's next turn. Neighbours with one role become one message."""
+        try:
+            return self._render(messages)
+        except TemplateError:  # some allow nothing but the user and the assistant in turn
+            return self._render([replace(m, role="user") if m.role == "system" else m for m in messages])
+
+    def _render(self, messages: Sequence[Message]) -> list[int]:
         turns = [
-            {"role": role, "content": " ".join(self._as_text(message.text) for message in run)}
+            {"role": role, "content": " ".join(self.as_text(message.text) for message in run)}
             for role, run in itertools.groupby(messages, lambda message: message.role)
         ]
-        return self.encode(self._template.render(messages=turns, add_generation_prompt=True, **self._marks))
+        return self.encode(self._template.render(messages=turns, add_generation_prompt=True, enable_thinking=False))
+
+    def document(self, text: str) -> list[int]:
+        """Text for the model to continue, outside any chat."""
+        return self.tokenizer.encode(self.as_text(text)).ids
 
     def size(self, message: Message) -> int:
-        return len(self.encode(self._as_text(message.text))) + TOKENS_AROUND_A_MESSAGE
+        return len(self.encode(self.as_text(message.text))) + TOKENS_AROUND_A_MESSAGE
 
-    def _as_text(self, text: str) -> str:
+    def as_text(self, text: str) -> str:
         """A space after its first character keeps what a user wrote from becoming a control token."""
         return self._special.sub(r"\g<0> ", text)
 
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False).ids
+
+
+def _compile(source: str, marks: Mapping[str, str]) -> jinja2.Template:
+    """With what transformers gives to a chat template."""
+
+    def refuse(message: str) -> None:
+        raise TemplateError(message)
+
+    environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=[loopcontrols])
+    environment.filters["tojson"] = functools.partial(json.dumps, ensure_ascii=False)  # Jinja's own escapes HTML
+    helpers = {"raise_exception": refuse, "strftime_now": time.strftime}
+    # Generation blocks only mark the assistant's words for training.
+    source = re.sub(r"(\{%-?\s*(?:end)?)generation(?=\s*-?%\})", r"\1with", source)
+    return environment.from_string(source, {**marks, **helpers})
 
 
 class Window:
