@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Awaitable, Mapping
 from typing import Any
 
@@ -16,6 +17,8 @@ TAKES = "the URL of an OpenAI-compatible server, such as http://127.0.0.1:8080/v
 OPTIONS = ("model", "key_env", "extra")
 OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")
 MAX_LISTED = 20
+
+_PATH = re.compile(r"[/.~]|.*(?:\\|\.gguf$)")
 
 
 class _Model(BaseModel):
@@ -48,8 +51,10 @@ class Api(Server):
             raise InputError("its server lists no model for this; load one there, or name one with ,model=NAME")
         if len(names) > 1 and preferred not in names:
             more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
-            choices = printable(", ".join(names[:MAX_LISTED]))
-            raise InputError(f"its server has several models; add ,model=NAME with one of: {choices}{more}")
+            choices = printable(", ".join(names[:MAX_LISTED])) + more
+            if any(map(_PATH.match, names)):  # llama.cpp and vLLM may name a model by its file
+                self.fail("has several models; add ,model=NAME with one of those in the log", choices)
+            raise InputError(f"its server has several models; add ,model=NAME with one of: {choices}")
         self.model = preferred if preferred in names else names[0]
 
     async def try_out(self, request: Awaitable[object]) -> None:

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from antiphon.audio import Audio, join
 from antiphon.engines import catalogue, http, pool
-from antiphon.engines.kind import Machine
+from antiphon.engines.kind import Machine, Site
 from antiphon.engines.llm import Message, Prompt, Tool, ToolCall, Usage
 from antiphon.engines.worker import Urgency
 from antiphon.errors import EngineError, ModelError
@@ -87,6 +87,13 @@ async def test_several_models_are_listed_and_one_can_be_named(server, start):
         await start("llm", "URL,model=medium")
     await start("llm", "URL,model=small")
     assert server.bodies(CHAT)[-1]["model"] == "small"
+
+
+async def test_models_that_are_paths_are_listed_in_the_log_alone(server, start, caplog):
+    server.models = [{"id": "/secret/big"}, {"id": "small"}]
+    with pytest.raises(ModelError, match="several models") as raised:
+        await start("llm")
+    assert "secret" not in str(raised.value) and "/secret/big, small" in caplog.text
 
 
 async def test_the_lists_of_speaches_and_kokoro_need_no_model_named(server, start):
@@ -178,6 +185,21 @@ async def test_a_request_starts_unasked_and_ends_when_closed(server, chat):
 async def test_replies_share_one_connection(server, chat):
     await reply(chat), await reply(chat)
     assert len({seen.port for seen in server.seen}) == 1
+
+
+async def test_a_request_is_sent_again_if_its_kept_connection_was_closed():
+    async def answer_once(reader, writer):
+        with contextlib.closing(writer):
+            await reader.readuntil(b"\r\n\r\n")
+            writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nfine")
+            await reader.read(1)
+
+    async with await asyncio.start_server(answer_once, "127.0.0.1", 0) as curt, contextlib.AsyncExitStack() as exits:
+        spec = catalogue.parse("llm", f"http://127.0.0.1:{curt.sockets[0].getsockname()[1]}")
+        remote = http.Server(Site(spec, None, None, None, exits))
+        for _ in range(2):
+            async with remote.stream("GET", MODELS) as response:
+                assert await response.aread() == b"fine"
 
 
 @pytest.mark.parametrize("size", [1, 3, 100])

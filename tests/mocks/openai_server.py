@@ -19,6 +19,7 @@ import numpy as np
 import soundfile
 import uvicorn
 from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
@@ -89,6 +90,7 @@ class OpenAIServer:
     @contextlib.asynccontextmanager
     async def running(self, port=0):
         app = Starlette(routes=[Route("/v1/{route:path}", self._answer, methods=["GET", "POST"])])
+        app.add_exception_handler(ClientDisconnect, lambda *_: _error(400, "the client left"))
         server = _Server(uvicorn.Config(app, port=port, log_config=None, lifespan="off", timeout_graceful_shutdown=1))
         serving = asyncio.create_task(server.serve())
         while not (server.started or serving.done()):
