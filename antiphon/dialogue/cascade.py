@@ -153,7 +153,8 @@ class Cascade(Driver):
 
     def _wait_for(self, probability: float, text: str) -> float:
         if self._floor.fixed_wait:
-            return patience.PLAIN_SILENCE_S if self._rules.silence_s is None else self._rules.silence_s
+            plain_s = patience.PLAIN_SILENCE_S if self._options.answers else patience.TRANSCRIBING_SILENCE_S
+            return plain_s if self._rules.silence_s is None else self._rules.silence_s
         english = text if self.language == ENGLISH else ""
         return patience.wait_for(probability, english, self._rules.eagerness, asked=self._began_after_question)
 

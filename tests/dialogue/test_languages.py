@@ -184,3 +184,18 @@ async def test_mandarin_interrupts_while_it_is_spoken_and_the_reply_is_cut_insid
         assert phone.outcomes == ["cancelled"]
         heard = dict(phone.conversation)["assistant"]
         assert CHINESE.startswith(heard) and 4 <= len(heard) <= 14
+
+
+@virtual
+async def test_a_transcription_session_keeps_a_sentence_whole_across_a_pause_and_its_deltas_add_up():
+    engines = scripted.engines()
+    engines.turn.languages = ("en",)
+    async with calling(engines, language="zh") as phone:
+        await phone.send("session.update", session={"type": "transcription"})
+        await phone.say("这是 今年 五月份 以来")
+        await phone.wait(1)
+        await phone.say("最小的 一次。")
+        transcript = (await phone.until("transcription.completed"))["transcript"]
+        assert transcript == "这是今年五月份以来最小的一次。"
+        deltas = [event["delta"] for event in phone.of("transcription.delta")]
+        assert len(deltas) > 1 and "".join(deltas) == transcript

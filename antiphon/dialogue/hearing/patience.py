@@ -15,6 +15,7 @@ UNSURE = 0.1
 AFTER_A_STATEMENT = 0.5
 SCALES: dict[Eagerness, float] = {"low": 2.0, "medium": 1.0, "auto": 1.0, "high": 0.55}
 PLAIN_SILENCE_S = 0.5  # with no turn detector
+TRANSCRIBING_SILENCE_S = 1.5  # when no reply is waited for: half a sentence is recognised badly
 
 # Where a dictated number usually pauses: 415 | 555 | 0199, or 4242 | 4242 | ...
 _PARTIAL_LENGTHS = {3, 4, 6, 8, 12}

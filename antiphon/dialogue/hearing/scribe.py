@@ -18,6 +18,7 @@ from antiphon.engines.asr import Transcript
 from antiphon.engines.turn import TurnDetector
 from antiphon.engines.worker import Urgency
 from antiphon.errors import describe
+from antiphon.languages import written_words
 
 log = logging.getLogger(__name__)
 
@@ -90,11 +91,11 @@ class Scribe:
 
     def show(self) -> None:
         """A word is shown once two passes agree on it, since what has been sent cannot be taken back."""
-        words = self.so_far.split()
+        words = written_words(self.so_far)
         pairs, self._previous = zip(words, self._previous, strict=False), words
         agreed = [word for word, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)]
         if self.utterance and (new := agreed[len(self._shown) :]):
-            self._emit(WordsHeard(self.utterance.id, " " * bool(self._shown) + " ".join(new)))
+            self._emit(WordsHeard(self.utterance.id, "".join(new)))
             self._shown += new
 
     def commit(self, item: Item, then: Callable[[], None], told: Awaitable[str | None] | None = None) -> None:
@@ -107,8 +108,8 @@ class Scribe:
 
         def deliver(transcript: Transcript, error: str | None = None) -> None:
             item.text, item.language = words_of(transcript), self.tongue.language
-            if rest := item.text.split()[len(shown) :]:
-                self._emit(WordsHeard(item.id, " " * bool(shown) + " ".join(rest)))
+            if rest := written_words(item.text)[len(shown) :]:
+                self._emit(WordsHeard(item.id, "".join(rest)))
             self._emit(Transcribed(item, error))
 
         async def finish(utterance: Utterance, earlier: set[asyncio.Task[None]]) -> None:

@@ -11,6 +11,7 @@ from antiphon.dialogue.hearing.tongue import Tongue
 from antiphon.dialogue.history import new_id
 from antiphon.engines.asr import MAX_SECONDS, Recogniser, Transcript
 from antiphon.engines.worker import Urgency
+from antiphon.languages import joined, written_words
 
 # More than this is cut in two, so that the last pass over a long turn stays short. Each cut costs the recogniser
 # some context, and so some words.
@@ -75,13 +76,14 @@ class Utterance:
             cut = self._quietest_place()
             piece, _ = await self._transcribe(recogniser, cut, urgency)
             self._settled.append(piece.text)
-            self._draft = " ".join(self._draft.split()[len(piece.text.split()) :])
+            self._draft = "".join(written_words(self._draft)[len(written_words(piece.text)) :]).strip()
             del self._open[:cut]
         last, audio = await self._transcribe(recogniser, len(self._open), urgency)
         self._draft = last.text
         settled = [text for text in self._settled if text]
         confidence = 1.0 if settled else last.confidence
-        return Transcript(" ".join([*settled, last.text]).strip(), confidence, last.ending, last.language), audio
+        text, language = joined([*settled, last.text]).strip(), last.language or self._tongue.language
+        return Transcript(text, confidence, last.ending, language), audio
 
     async def _transcribe(self, recogniser: Recogniser, hops: int, urgency: Urgency) -> tuple[Transcript, Audio]:
         voiced = [i for i, (_, on) in enumerate(self._open[:hops]) if on]

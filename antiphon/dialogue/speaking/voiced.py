@@ -44,7 +44,7 @@ class VoicedReply(Reply):
         coming = asyncio.create_task(self._next_part())
         try:
             if not (await asyncio.wait([coming], timeout=STALL_S))[0]:
-                if self._splitter.peek().endswith((".", "?", "!")):
+                if self._splitter.peek().endswith(tuple(".?!。？！।؟")):
                     self._waiting += self._splitter.flush()
                 await (self._say_the_rest() if self._voice.piecewise else self._say_what_is_ripe())
             return await coming

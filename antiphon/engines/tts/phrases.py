@@ -10,6 +10,7 @@ import numpy as np
 from antiphon.audio import Audio, join
 from antiphon.engines.tts import Speech, Voice
 from antiphon.engines.worker import Remote, Urgency
+from antiphon.languages import joined
 
 # Takes the text, the speed, the language and the urgency. Its chunks are all at one rate.
 Synthesiser = Callable[[str, float, str, Urgency], AsyncGenerator[Audio, None]]
@@ -49,7 +50,7 @@ class _Speaker:
         ends = list(itertools.accumulate(len(word) + 1 for word in words))
         middles = deque(end - (len(word) + 1) / 2 for word, end in zip(words, ends, strict=True))
         pause_s, seconds, rate = SENTENCE_PAUSE_S if ahead is None else CLAUSE_PAUSE_S, 0.0, 0
-        if not any(map(str.isalnum, text := " ".join(words))):
+        if not any(map(str.isalnum, text := joined(words))):
             text = ""
         async with contextlib.aclosing(self._trimmed(text, urgency())) as chunks:
             async for audio in chunks:
