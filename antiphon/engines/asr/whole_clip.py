@@ -8,8 +8,10 @@ from antiphon.audio import Audio, Samples
 from antiphon.audio.hops import RATE
 from antiphon.engines.asr import Recogniser, Transcript
 from antiphon.engines.asr.fancies import levelled
-from antiphon.engines.vad.silero import FRAME, QUIET, Silero
+from antiphon.engines.vad.silero import FRAME, Silero
 from antiphon.engines.worker import Remote, Urgency
+
+SPEECH = 0.5  # Silero's usual threshold
 
 
 class WholeClip(Recogniser):
@@ -37,7 +39,7 @@ class WholeClipModel(abc.ABC):
         """The call's own detector may have taken a noise for a voice, and the model would find words in it."""
         samples = levelled(audio.at(RATE))
         speech = self._vad.open().each_frame(np.pad(samples, 4 * FRAME))  # it is slow to notice a short word
-        return self.recognise(samples, language) if speech.max() > QUIET else Transcript("")
+        return self.recognise(samples, language) if speech.max() > SPEECH else Transcript("")
 
     @abc.abstractmethod
     def recognise(self, samples: Samples, language: str | None) -> Transcript: ...

@@ -1,5 +1,6 @@
 """A Coqui model as the worker runs it."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from antiphon.languages import ENGLISH, code_of
 class Model:
     def __init__(self, source: str, speaker: str | None, device: Device, threads: int) -> None:
         place = prepare_torch(device, threads)
+        logging.getLogger("TTS").setLevel(logging.ERROR)  # its warnings quote what is being said
         self._tts = (_from_folder(Path(source)) if Path(source).is_dir() else _from_catalogue(source)).to(place)
         speakers = self._tts.speakers or []
         if speaker and speaker not in speakers:

@@ -8,7 +8,7 @@ from piper.phonemize_espeak import EspeakPhonemizer
 _AFFRICATES = {"dʒ": "ʤ", "tʃ": "ʧ"}
 _ENGLISH = _AFFRICATES | {"aɪ": "I", "aʊ": "W", "eɪ": "A", "ɔɪ": "Y", "r": "ɹ", "x": "k", "ɬ": "l", "ʲ": ""}
 _SYMBOLS = {
-    "en-us": _ENGLISH | {"oʊ": "O", "ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ɚ": "əɹ", "ɾ": "T", "ː": ""},
+    "en-us": _ENGLISH | {"oʊ": "O", "ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ɚɹ": "əɹ", "ɚ": "əɹ", "ɾ": "T", "ː": ""},
     "en": _ENGLISH | {"əʊ": "Q", "eə": "ɛː"},
 }
 
