@@ -39,7 +39,7 @@ def transformers_vits(folder):
     transformers.VitsModel(config).save_pretrained(folder)
 
 
-def coqui_vits(folder, **arguments):
+def coqui_vits(folder):
     pytest.importorskip("TTS")
     import torch
     from TTS.tts.configs.vits_config import VitsArgs, VitsConfig
@@ -47,7 +47,7 @@ def coqui_vits(folder, **arguments):
 
     torch.manual_seed(0)
     sizes = {"hidden_channels": 16, "num_layers_text_encoder": 1, "upsample_initial_channel_decoder": 32}
-    network = VitsArgs(**sizes, **arguments, use_sdp=False, init_discriminator=False, length_scale=2.5)
+    network = VitsArgs(**sizes, use_sdp=False, init_discriminator=False, length_scale=2.5)
     config = VitsConfig(model_args=network, text_cleaner="basic_cleaners")
     model = setup_model(config)
     model.config.save_json(folder / "config.json")
