@@ -10,11 +10,11 @@ from tokenizers.decoders import DecodeStream
 from antiphon.engines.llm import Message, Prompt, Tool, ToolCall, Usage
 from antiphon.engines.llm.stepwise import MAX_CONTEXT, notes
 from antiphon.engines.llm.stepwise.arguments import Arguments
-from antiphon.engines.llm.stepwise.choice import OPENER_PENALTY, choose, worn_openers
+from antiphon.engines.llm.stepwise.choice import OPENER_PENALTY, RESULT_BONUS, choose, worn_openers
 from antiphon.engines.llm.stepwise.intent import Intents, Samples
 from antiphon.engines.llm.stepwise.prompt import Template, Window
 from antiphon.engines.llm.stepwise.steps import Ask, Cache, Steps, Work
-from antiphon.errors import EngineError
+from antiphon.errors import EngineError, InputError
 
 # With no limit from the client, a reply stops at the first sentence end past the soft limit.
 SOFT_LIMIT, HARD_LIMIT = 256, 512
@@ -62,8 +62,14 @@ class Chat:
             raise EngineError("the language model lost this reply when it restarted")
         return self._work.step(), self._usage
 
+    def _tokens(self, prompt: Prompt, *, slack: float) -> list[int]:
+        tokens = self._window.tokens(notes.without_tools(prompt.messages), slack=slack)
+        if prompt.messages[-1].role == "tool":
+            return self._template.tokens(notes.with_examples(self._window.seen))
+        return tokens
+
     def _read_ahead(self, prompt: Prompt) -> Steps[None]:
-        tokens = self._window.tokens(notes.without_tools(prompt.messages), slack=TRIM_EARLY)
+        tokens = self._tokens(prompt, slack=TRIM_EARLY)
         tokens = tokens[: max((i for i, token in enumerate(tokens) if token in self._template.ends), default=None)]
         if not self._cache.holds(tokens):
             yield Ask(self._cache, tokens)
@@ -78,7 +84,10 @@ class Chat:
         yield from self._call(tool, prompt) if tool else self._speak(prompt)
 
     def _call(self, tool: Tool, prompt: Prompt) -> Steps[None]:
-        tokens = self._window.tokens([*notes.without_tools(prompt.messages), notes.asking_for_arguments(tool)], slack=1)
+        lead_in = self._template.as_text(notes.before_arguments(tool, prompt.messages))
+        tokens = self._tokens(prompt, slack=1) + self._template.encode(lead_in)
+        if len(tokens) >= self._model.context:
+            raise InputError(f"the conversation leaves no room for the parameters of {tool.name}")
         limit = min(prompt.max_tokens or HARD_LIMIT, self._model.context - len(tokens))
         arguments, count = yield from self._model.arguments.write(tool, self._cache, tokens, limit)
         self._usage = Usage(len(tokens), count, cut_short=arguments is None)
@@ -87,13 +96,17 @@ class Chat:
 
     def _speak(self, prompt: Prompt) -> Steps[None]:
         template, decoder = self._template, DecodeStream(skip_special_tokens=True)
-        tokens = self._window.tokens(notes.without_tools(prompt.messages), slack=1)
+        tokens = self._tokens(prompt, slack=1)
         self._usage = Usage(len(tokens))
         worn = worn_openers([m.text for m in prompt.messages if m.role == "assistant" and m.text])
+        last = prompt.messages[-1]
+        news = template.encode(f" {notes.result_of(last)}") if last.role == "tool" else []
+        unsaid = {token for token in news if template.tokenizer.decode([token]).strip().isalnum()}
         reply: list[int] = []
         while len(reply) < min(prompt.max_tokens or HARD_LIMIT, self._model.context - len(tokens)):
             logits = (yield Ask(self._cache, tokens + reply))[: template.vocabulary]
             logits[template.control_tokens] = -np.inf
+            logits[list(unsaid.difference(reply))] += RESULT_BONUS
             if not reply:
                 logits[template.ends] = -np.inf  # an empty reply would leave the caller in silence
                 np.subtract.at(logits, [template.encode(text[:20])[0] for text in worn], OPENER_PENALTY)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 RUN = 6  # no run of this many tokens comes twice in a reply
 ECHO_PENALTY = 1.0  # taken from a token's logit for each time that it has already followed the last one
+RESULT_BONUS = 1.0  # for the words of a tool's result, which a small model would pass over for its own guess
 RECENT_REPLIES, OPENER_PENALTY = 4, 4.0
 _ABOUT_ITSELF = re.compile(r"(?:I|Sorry|As an?|Unfortunately)\b")
 _VERDICT = re.compile(r"(?:Yes|No)\b|\d")

@@ -97,6 +97,7 @@ class Window:
         self._template, self._history_tokens, self._room = template, history_tokens, room
         self._oldest: str | None = None  # once some have left; until then a client may insert before the first
         self._sizes: dict[Message, int] = {}
+        self.seen: list[Message] = []  # in the latest prompt
 
     def tokens(self, messages: Sequence[Message], *, slack: float) -> list[int]:
         """Trim if the history fills more than `slack` of its share."""
@@ -125,4 +126,5 @@ class Window:
         if len(tokens) > self._room:
             raise InputError(f"the instructions and the last message take more than the {self._room} tokens that fit")
         self._oldest = history[0].id if len(history) < len(whole) else None
+        self.seen = [instructions, *history]
         return tokens
