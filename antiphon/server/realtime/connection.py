@@ -53,6 +53,7 @@ class Connection:
         self._decoder = Decoder(self._session.audio.input.codec)
         self._announcer.announce_session("created")
         self._announcer.engines(self._lease.order.names)
+        self._yielded: str | None = None  # the latest response, if it gave way to the user
         self._chronicle = Chronicle(self._on_entry, terms.tape)
         self.call = Call(
             self._lease.engines,
@@ -90,8 +91,11 @@ class Connection:
     def _on_event(self, event: events.Event) -> None:
         self._items.notice(event)
         self._announcer(event)
-        if isinstance(event, events.HungUp):
-            self.hung_up.set()
+        match event:
+            case events.ResponseEnded(response, outcome):
+                self._yielded = response.id if outcome == "turn_detected" else None
+            case events.HungUp():
+                self.hung_up.set()
 
     async def _handle(self, request: requests.Request) -> None:
         driver = self.call.driver
@@ -166,9 +170,11 @@ class Connection:
         if response_id and self.call.out_of_band.cancel(response_id):
             return
         response = driver.response
-        if not (response or driver.responding) or (response_id and response_id != (response and response.id)):
+        if (response or driver.responding) and response_id in (None, response and response.id):
+            driver.cancel()
+        # LiveKit cancels on `speech_started`, at times twice, before it reads the `response.done` behind it.
+        elif not (self._yielded and response_id in (None, self._yielded)):
             raise Refusal("response_cancel_not_active", "Cancellation failed: no active response found.")
-        driver.cancel()
 
 
 def _id_of(fields: Json) -> str | None:

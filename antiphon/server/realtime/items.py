@@ -62,9 +62,12 @@ class Items:
 
     def retrieve(self, item_id: str) -> None:
         if item_id in self._withdrawn:
-            item = Item("assistant", spoken=True, id=item_id, complete=False)
-        else:
-            item = self._find(item_id, "item_retrieve_invalid_item_id")
+            # `openai-agents` asks unbidden, and puts whatever it gets back into its history.
+            empty = Item("assistant", spoken=True, id=item_id, complete=False)
+            self._announcer.send("conversation.item.retrieved", item=describe_item(empty))
+            self._announcer(events.ItemRemoved(item_id))
+            return
+        item = self._find(item_id, "item_retrieve_invalid_item_id")
         described = describe_item(item)
         if item.audio:
             codec = self._announcer.session.audio.input.codec
@@ -72,11 +75,12 @@ class Items:
         self._announcer.send("conversation.item.retrieved", item=described)
 
     def delete(self, item_id: str) -> None:
-        if item_id not in self._withdrawn:
-            item = self._find(item_id, "item_delete_invalid_item_id")
-            self._stop_playing(item)
-            self._history.remove(item)
-        self._announcer.send("conversation.item.deleted", item_id=item_id)
+        if item_id in self._withdrawn:
+            return  # LiveKit warns of a `deleted` for an item that it does not hold
+        item = self._find(item_id, "item_delete_invalid_item_id")
+        self._stop_playing(item)
+        self._history.remove(item)
+        self._announcer(events.ItemRemoved(item_id))
 
     def truncate(self, request: requests.TruncateItem) -> None:
         end_ms = 0

@@ -56,7 +56,7 @@ class ServerVad(_Detection):
 
 
 class Transcription(Model):
-    model: Name | None = None
+    model: Name = "default"  # never null: Pipecat would stop reading at `session.created`
     language: Annotated[str, Field(pattern=f"^$|{languages.PATTERN}")] | None = None
 
 
