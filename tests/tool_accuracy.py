@@ -49,6 +49,13 @@ def agrees(given, wanted):
 async def marks(chat, tools, trial):
     """Each measure that applies, whether the model did well, and what it gave."""
     messages = conversation(trial)
+    if trial.vague:
+        messages.insert(-1, Message("vague", "user", trial.vague))
+        question = await reply(chat, Prompt(messages[:-1], tools, max_tokens=60))
+        yield "Asks for a missing argument", isinstance(question, str) and "?" in question, question
+        if isinstance(question, ToolCall):
+            return
+        messages.insert(-1, Message("question", "assistant", question))
     first = await reply(chat, Prompt(messages, tools, max_tokens=60 if trial.tool else 30))
     name = first.name if isinstance(first, ToolCall) else None
     if trial.tool == "end_call":

@@ -18,6 +18,7 @@ class Trial:
     answer: str = ""  # a pattern for what only the result tells
     after: tuple = ()  # earlier exchanges: a trial, or what the user said and what the agent did
     spoken: str = ""  # the answer, for when this trial comes before another
+    vague: str = ""  # a request before it, which lacks an argument that the agent should ask for
 
 
 def tool(name, description, optional=(), /, **properties):
@@ -65,6 +66,7 @@ TUNING = [
         [tool("get_weather", "Get the current weather in a city.", city=str), END_CALL.spec],
         [
             OSLO,
+            Trial("In Bergen.", "get_weather", {"city": "bergen"}, "9 degrees", "9", vague="What's the weather like?"),
             Trial(
                 "Is it raining in New York?", "get_weather", {"city": "new york"}, '{"sky": "snow", "c": -3}', "snow"
             ),
@@ -86,6 +88,7 @@ TUNING = [
         ],
         [
             ORDER,
+            Trial("It's 314.", "cancel_order", {"order_id": "314"}, "ok", "cancel", vague="Cancel my order, please."),
             Trial("Has order 88 shipped yet?", "order_status", {"order_id": "88"}, "It left Leeds today.", "Leeds"),
             Trial("I want to cancel order 907.", "cancel_order", {"order_id": "907"}, "Refunded $40", "40"),
             Trial("Please cancel it.", "cancel_order", {"order_id": "5521"}, "Cancelled", "cancel", (ORDER,)),
@@ -105,6 +108,7 @@ TUNING = [
         ],
         [
             LAMP,
+            Trial("Five minutes.", "set_timer", {"minutes": 5}, "ok", "5|five", vague="Can you start a timer?"),
             Trial("Switch off the bedroom lights.", "set_light", {"room": "bedroom", "on": False}, "ok", "off"),
             Trial("Now turn it off.", "set_light", {"room": "kitchen", "on": False}, "ok", "off", (LAMP,)),
             Trial("Set a timer for twelve minutes.", "set_timer", {"minutes": 12}, "It rings at 6:42.", "42|12|twelve"),
@@ -158,6 +162,7 @@ HELD_OUT = [
         [tool("stock_price", "Look up the share price of a company.", company=str)],
         [
             ACME,
+            Trial("Sony.", "stock_price", {"company": "sony"}, "28 dollars", "28", vague="Check a share price for me."),
             Trial("How are Tesla shares doing?", "stock_price", {"company": "tesla"}, '{"price": 412}', "412"),
             Trial("Can you check what Nike is trading at?", "stock_price", {"company": "nike"}, "76 USD", "76"),
             Trial("What about Microsoft?", "stock_price", {"company": "microsoft"}, "505 dollars", "505", (ACME,)),
@@ -173,6 +178,7 @@ HELD_OUT = [
         ],
         [
             TABLE,
+            Trial("Three, at 6.", "book_table", {"people": 3}, "Booked", "booked", vague="I'd like to book a table."),
             Trial("Can I get a reservation for two at noon?", "book_table", {"people": 2}, "Full until 3 pm", "3|full"),
             Trial(
                 "Six of us, at 8.",
@@ -200,6 +206,7 @@ HELD_OUT = [
         ],
         [
             SAVINGS,
+            Trial("Ten dollars.", "send_money", {"amount": 10}, "Sent.", "sent", vague="Send some money to Paul."),
             Trial("And in checking?", "get_balance", {"account": "checking"}, "312 euros", "312", (SAVINGS,)),
             Trial("Send 25 dollars to Maria.", "send_money", {"recipient": "maria", "amount": 25}, "Sent.", "sent"),
             Trial(

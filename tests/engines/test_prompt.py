@@ -83,3 +83,27 @@ def test_the_request_may_exceed_the_historys_share_but_not_the_room(template):
     with pytest.raises(InputError, match="300 tokens that fit"):
         window.tokens([RULES, *said("y" * 400)], slack=1)
     assert "u:Sorry." in read(template, window.tokens([RULES, *said("y" * 400, "Sorry.")], slack=1))
+
+
+def with_template(folder, source, ends=None):
+    config = {"bos_token": None, "eos_token": {"content": "<|end|>"}, "chat_template": source}
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    return Template(folder, ends)
+
+
+def test_a_template_gets_what_transformers_gives_it(template, tmp_path):
+    source = (
+        "{{ bos_token }}{{ strftime_now('%%') }}{{ enable_thinking }}{% for m in messages %}"
+        "{% generation %}{{ m.content | tojson }}{% endgeneration %}{% break %}{% endfor %}"
+    )
+    assert read(template, with_template(tmp_path, source).tokens(said("a<b", "A"))) == '%False"a<b"'
+
+
+def test_instructions_go_to_the_user_where_a_template_refuses_them(template, tmp_path):
+    strict = "{% if messages[0].role == 'system' %}{{ raise_exception('No.') }}{% endif %}" + CHAT
+    assert read(template, with_template(tmp_path, strict).tokens([RULES, *said("Q")])).startswith("<|go|>u:Rules. Q")
+
+
+def test_a_turn_may_end_with_any_token_that_the_model_names(template, tmp_path):
+    both = with_template(tmp_path, CHAT, template.control_tokens)
+    assert len(both.ends) == 2 and not both.control_tokens

@@ -16,26 +16,36 @@ SCHEMA_LETTERS = 50_000
 _LIMITS = LLParserLimits(max_grammar_size=50_000, max_lexer_states=20_000, verbose_errors=False)
 
 
-class Arguments:
-    def __init__(self, template: Template) -> None:
-        self._tokenizer = LLTokenizer(template.tokenizer.to_str(), eos_token=template.ends[0])
+def vocabulary_of(template: Template) -> LLTokenizer:
+    return LLTokenizer(template.tokenizer.to_str(), eos_token=template.ends[0])
 
-    def write(self, tool: Tool, cache: Cache, prompt: list[int], limit: int) -> Steps[tuple[str | None, int]]:
-        """The JSON, or None if it does not end within the limit; and how many tokens it took."""
-        matcher = LLMatcher(self._tokenizer, _grammar(tool), log_level=0, limits=_LIMITS)
-        written: list[int] = []
-        while not matcher.is_stopped() and len(written) < limit:
-            if not (tokens := matcher.compute_ff_tokens()):
-                logits = yield Ask(cache, prompt + written)
-                allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8)[: len(logits)])
+
+class Arguments:
+    """Of one call of a tool."""
+
+    def __init__(self, tool: Tool, vocabulary: LLTokenizer) -> None:
+        self.tokens: list[int] = []
+        self._name, self._vocabulary = tool.name, vocabulary
+        self._matcher = LLMatcher(vocabulary, _grammar(tool), log_level=0, limits=_LIMITS)
+        self._check()
+
+    def write(self, cache: Cache, prompt: list[int], limit: int) -> Steps[str | None]:
+        """The JSON, or None if it does not end within the limit."""
+        matcher = self._matcher
+        while not matcher.is_stopped() and len(self.tokens) < limit:
+            if not (tokens := matcher.compute_ff_tokens()[: limit - len(self.tokens)]):
+                allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8))
+                self._check()
+                logits = yield Ask(cache, prompt + self.tokens)
                 tokens = [int(allowed[logits[allowed].argmax()])]
             matcher.consume_tokens(tokens)
-            written += tokens
-        if matcher.is_error():
-            raise InputError(f"cannot follow the parameters of {tool.name}: {matcher.get_error().splitlines()[0]}")
-        if len(written) > limit or not matcher.is_stopped():
-            return None, limit
-        return self._tokenizer.decode_str(written), len(written)
+            self.tokens += tokens
+        self._check()
+        return self._vocabulary.decode_str(self.tokens) if matcher.is_stopped() else None
+
+    def _check(self) -> None:
+        if error := self._matcher.get_error():
+            raise InputError(f"cannot follow the parameters of {self._name}: {error.splitlines()[0]}")
 
 
 def _grammar(tool: Tool) -> str:

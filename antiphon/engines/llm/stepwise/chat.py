@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from llguidance import LLTokenizer
 from tokenizers.decoders import DecodeStream
 
 from antiphon.engines.llm import Message, Prompt, Tool, ToolCall, Usage
 from antiphon.engines.llm.stepwise import MAX_CONTEXT, notes
-from antiphon.engines.llm.stepwise.arguments import Arguments
+from antiphon.engines.llm.stepwise.arguments import Arguments, vocabulary_of
 from antiphon.engines.llm.stepwise.choice import OPENER_PENALTY, RESULT_BONUS, choose, worn_openers
+from antiphon.engines.llm.stepwise.grounds import made_up
 from antiphon.engines.llm.stepwise.intent import Intents, Samples
 from antiphon.engines.llm.stepwise.prompt import Template, Window
 from antiphon.engines.llm.stepwise.steps import Ask, Cache, Steps, Work
@@ -26,13 +28,13 @@ class Model:
         self.template, self.history_tokens = template, history_tokens
         self.context = min(MAX_CONTEXT, context)
         self.room = self.context - HARD_LIMIT
-        self.new_cache = lambda: cache(self.context)
+        self.new_cache = partial(cache, self.context)
         self.samples = Samples(template)
         self.open().step(Prompt([Message("", "system", "Hello.")], max_tokens=1))
 
     @cached_property
-    def arguments(self) -> Arguments:
-        return Arguments(self.template)
+    def vocabulary(self) -> LLTokenizer:
+        return vocabulary_of(self.template)
 
     def open(self) -> "Chat":
         return Chat(self)
@@ -74,7 +76,7 @@ class Chat:
         if not self._cache.holds(tokens):
             yield Ask(self._cache, tokens)
         if prompt.tools:
-            _ = self._model.arguments  # slow to build, so not left for the first call of a tool
+            _ = self._model.vocabulary  # slow to build, so not left for the first call of a tool
             yield from self._intents.read_ahead(prompt.tools, prompt.messages)
 
     def _reply(self, prompt: Prompt) -> Steps[None]:
@@ -84,14 +86,22 @@ class Chat:
         yield from self._call(tool, prompt) if tool else self._speak(prompt)
 
     def _call(self, tool: Tool, prompt: Prompt) -> Steps[None]:
+        writer = Arguments(tool, self._model.vocabulary)
         lead_in = self._template.as_text(notes.before_arguments(tool, prompt.messages))
         tokens = self._tokens(prompt, slack=1) + self._template.encode(lead_in)
         if len(tokens) >= self._model.context:
             raise InputError(f"the conversation leaves no room for the parameters of {tool.name}")
         limit = min(prompt.max_tokens or HARD_LIMIT, self._model.context - len(tokens))
-        arguments, count = yield from self._model.arguments.write(tool, self._cache, tokens, limit)
-        self._usage = Usage(len(tokens), count, cut_short=arguments is None)
-        if arguments:
+        arguments = yield from writer.write(self._cache, tokens, limit)
+        self._usage = Usage(len(tokens), len(writer.tokens), cut_short=arguments is None)
+        if arguments is None:
+            return
+        # It asks once only, since an answer such as "half an hour" need not hold the argument's words.
+        may_ask = prompt.tool_choice == "auto" and not self._intents.has_asked(tool, prompt.messages)
+        if may_ask and (missing := made_up(tool, arguments, prompt.messages)):
+            self._intents.left_open(tool, prompt.messages[-1])
+            yield from self._speak(replace(prompt, messages=[*prompt.messages, notes.lacking(missing)]))
+        else:
             yield ToolCall(tool.name, arguments)
 
     def _speak(self, prompt: Prompt) -> Steps[None]:
@@ -100,7 +110,7 @@ class Chat:
         self._usage = Usage(len(tokens))
         worn = worn_openers([m.text for m in prompt.messages if m.role == "assistant" and m.text])
         last = prompt.messages[-1]
-        news = template.encode(f" {notes.result_of(last)}") if last.role == "tool" else []
+        news = template.encode(f" {notes.result_of(last)}") if last.call else []
         unsaid = {token for token in news if template.tokenizer.decode([token]).strip().isalnum()}
         reply: list[int] = []
         while len(reply) < min(prompt.max_tokens or HARD_LIMIT, self._model.context - len(tokens)):

@@ -48,6 +48,8 @@ _AMONG_THE_TOOLS = (
     ],
 )
 _AFTER_THE_TOOLS = (
+    Exchange("I need seeds.", "buy_seeds", "Which packet?"),
+    Exchange("Number 12.", "buy_seeds", "It is ordered."),
     Exchange("Could you water the roses?", "water_plants", "They are watered."),
     Exchange("And the lawn?", "water_plants", "That too."),
     Exchange("Where do roses come from?", "general_knowledge", "Mostly from Asia."),
@@ -105,6 +107,15 @@ class Intents:
 
     def __init__(self, template: Template, samples: Samples, cache: Cache, room: int) -> None:
         self._template, self._samples, self._cache, self._room = template, samples, cache, room
+        self._open: dict[tuple[str, str], str] = {}  # the tool for each recent request that lacked an argument
+
+    def left_open(self, tool: Tool, request: Message) -> None:
+        self._open = dict([*self._open.items(), ((request.id, request.text), tool.name)][-EXCHANGES_SEEN:])
+
+    def has_asked(self, tool: Tool, messages: Sequence[Message]) -> bool:
+        """Whether the user is answering a question about this tool's arguments."""
+        replies = [place for place, message in enumerate(messages) if message.role == "assistant"]
+        return any(self._open.get((messages[i - 1].id, messages[i - 1].text)) == tool.name for i in replies[-1:])
 
     def read_ahead(self, tools: Sequence[Tool], messages: Sequence[Message]) -> Steps[None]:
         tokens = yield from self._tokens(tools, messages, "")
@@ -140,7 +151,7 @@ class Intents:
             columns.append([Exchange(sample, tool.name) for sample in samples])
         # Mixed, because a small model favours the label that it saw last.
         mixed = filter(None, itertools.chain(*itertools.zip_longest(*columns, *_AMONG_THE_TOOLS)))
-        *earlier, last = _exchanges(messages)
+        *earlier, last = self._exchanges(messages)
         listed = "".join(f"- {_line(tool.name)}: {_purpose(tool)}\n" for tool in tools)
         labelled = "".join(map(str, (*mixed, *_AFTER_THE_TOOLS, *earlier[-EXCHANGES_SEEN:])))
         tokens = self._template.document(
@@ -152,23 +163,23 @@ class Intents:
             raise InputError(f"the tools take more than the {self._room} tokens that fit")
         return tokens
 
-
-def _exchanges(messages: Sequence[Message]) -> list[Exchange]:
-    """The last is the one that has had no reply, and may be empty."""
-    exchanges = [Exchange("")]
-    for message in messages:
-        last = exchanges[-1]
-        if message.role == "user" and (last.reply or last.intent):
-            exchanges.append(Exchange(message.text))
-        elif message.role == "user":
-            last.said = f"{last.said} {message.text}"
-        elif message.call:
-            last.intent = last.intent or message.call.name
-        elif message.role == "assistant":
-            last.reply = last.reply or message.text
-    if exchanges[-1].reply:
-        exchanges.append(Exchange(""))
-    return [*(exchange for exchange in exchanges[:-1] if exchange.said), exchanges[-1]]
+    def _exchanges(self, messages: Sequence[Message]) -> list[Exchange]:
+        """The last is the one that has had no reply, and may be empty."""
+        exchanges = [Exchange("")]
+        for before, message in itertools.pairwise(messages):
+            last = exchanges[-1]
+            if message.role == "user" and (last.reply or last.intent):
+                exchanges.append(Exchange(message.text))
+            elif message.role == "user":
+                last.said = f"{last.said} {message.text}"
+            elif message.call:
+                last.intent = last.intent or message.call.name
+            elif message.role == "assistant":
+                last.reply = last.reply or message.text
+                last.intent = last.intent or self._open.get((before.id, before.text), "")
+        if exchanges[-1].reply:
+            exchanges.append(Exchange(""))
+        return [*(exchange for exchange in exchanges[:-1] if exchange.said), exchanges[-1]]
 
 
 def _purpose(tool: Tool) -> str:

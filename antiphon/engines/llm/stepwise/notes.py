@@ -17,6 +17,7 @@ _RESULTS_IN_WORDS = (
     ("Water the roses.", "ok", "I have watered the roses."),
     ("Open the gate.", "Error: it is jammed", "I could not open the gate, because it is jammed."),
     ("I am off to bed.", "The shed is locked. Say good night.", "Good night!"),
+    ("I want to buy seeds.", "Missing: plant, packets. Ask for that.", "Which plant, and how many packets?"),
     ("Who won the race?", "Ann Lee", "Ann Lee won the race."),
 )
 _ARGUMENTS = """Function: water_plants. Water the plants in a part of the garden.
@@ -54,6 +55,11 @@ def with_examples(messages: Sequence[Message]) -> list[Message]:
         for message in (Message("", "user", f"{request} {_note(result)}"), Message("", "assistant", answer))
     ]
     return [*messages[:place], *examples, *messages[place:]]
+
+
+def lacking(names: Sequence[str]) -> Message:
+    """Stands for the result of a call that was not made."""
+    return Message("lacking", "tool", f"Missing: {', '.join(names).replace('_', ' ')}. Ask for that.")
 
 
 def result_of(message: Message) -> str:

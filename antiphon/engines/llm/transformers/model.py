@@ -1,5 +1,6 @@
 """A network of the transformers library, and each call's cache in it."""
 
+import inspect
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,6 +41,8 @@ class GrowingCache(Cache):
     def __init__(self, network: Any) -> None:
         super().__init__()
         self._network = network
+        # The library is renaming this model by model, and passes over a keyword that it does not know.
+        self._keyword = "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
         self._past = transformers.DynamicCache()  # given no configuration, it keeps even what has left a sliding window
 
     def run(self, new: Sequence[int]) -> Logits:
@@ -47,6 +50,6 @@ class GrowingCache(Cache):
             if surplus := layer.get_seq_length() - len(self.tokens):
                 layer.crop(-surplus)
         tokens = torch.tensor([new], device=self._network.device)
-        output = self._network(input_ids=tokens, past_key_values=self._past, use_cache=True)
+        output = self._network(input_ids=tokens, use_cache=True, **{self._keyword: self._past})
         logits: Logits = output.logits[0, -1].float().cpu().numpy()
         return logits
