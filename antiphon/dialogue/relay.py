@@ -2,24 +2,38 @@
 
 import asyncio
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from antiphon.audio import Audio, Samples
+from antiphon.audio import Audio, Samples, join
+from antiphon.audio.hops import RATE
 from antiphon.dialogue import events
 from antiphon.dialogue.driver import Driver, Lasting, Request
-from antiphon.dialogue.floor import LONGEST_TURN_S
+from antiphon.dialogue.floor import LONGEST_TURN_S, Action
 from antiphon.dialogue.hearing.patience import PLAIN_SILENCE_S
 from antiphon.dialogue.history import Item, messages_of
 from antiphon.dialogue.options import Options
 from antiphon.dialogue.speaking.captioned import CaptionedReply
+from antiphon.dialogue.speaking.feed import Feed
 from antiphon.dialogue.speaking.reply import Reply
-from antiphon.dialogue.uplink import Feed, Uplink
+from antiphon.dialogue.uplink import DEADLINE_S, Uplink
 from antiphon.engines import Engines, e2e
 from antiphon.engines.asr import Transcript
 from antiphon.engines.e2e import DuplexModel, Link
+from antiphon.engines.llm import Message, ToolCall, Usage
+from antiphon.errors import EngineError
+from antiphon.timeline import Ending
 
 LATE_NOTICE_S = 1.0  # by which a model may trail the start of the user's voice
-MAX_UNTRANSCRIBED = 16
+IGNORED_S = 2.0  # a model that has not given way this long after the voice has stopped is not going to
+MAX_UNTRANSCRIBED, MAX_UNPLAYED = 16, 8
+NOT_RUN = "The tool was not run, because the reply was cut short."
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    id: str  # the model's
+    reply: Reply
+    request: Request
 
 
 class Relay(Driver):
@@ -27,11 +41,19 @@ class Relay(Driver):
         super().__init__(engines, options, lasting)
         self._steerable = model.steerable
         self._uplink = Uplink(model, self._brief, self._on_happening, self._on_loss)
-        self._feed: Feed | None = None  # of the reply that is arriving
-        self._unplayed: deque[tuple[Reply, Request]] = deque()  # replies arrive faster than they are played
+        self._clock = asyncio.get_running_loop().time
+        self._unsent: list[Samples] = []
+        self._untold: list[Item] = []  # turns that had no transcript yet when the model was given the history
         self._transcripts: dict[str, asyncio.Future[str | None]] = {}
-        self._unanswered: str | None = None
-        self._quiet_since = 0.0
+        self._noticed = self._over_a_reply = False  # of the turn in progress
+        self._voice_at = 0.0
+        self._unanswered: str | None = None  # the id of a turn's item
+        self._answer: Item | None = None  # to the last turn
+        self._asked = False  # for the first of the requests
+        self._unwanted = False  # the next reply, which was asked for and then cancelled
+        self._feed: Feed | None = None  # of the reply that is arriving
+        self._unplayed: deque[_Arrival] = deque()  # replies arrive faster than they are played
+        self._latest: _Arrival | None = None  # to be played
         self.configure(options)
 
     # What the call asks for
@@ -41,175 +63,282 @@ class Relay(Driver):
         if self._uplink.link:
             self._configure(self._uplink.link)
 
-    async def hear(self, audio: Audio) -> None:
-        self._uplink.send(lambda link: link.hear(audio))
-        await super().hear(audio)
-
     @property
     def user_active(self) -> bool:
         return self._options.turns is not None and self._scribe.utterance is not None
 
     def commit(self) -> None:
-        if self._steerable:
-            self._uplink.send(lambda link: link.commit())
-        else:
-            self._end_turn()
+        self._uplink.send(lambda link: link.commit())
+        self._chronicle.client_committed()
+        self._commit()
 
     def clear(self) -> None:
         self._uplink.send(lambda link: link.clear())
-        self._turns.discard()
+        self._discard_turn()
 
     def respond(self, request: Request) -> None:
-        if not self._steerable:
-            return
-        options = request.options
-        self._requests.append(request)
-        if request.script is not None:
-            options = replace(options, instructions=f"Say exactly this and nothing else: {request.script}", tools=())
-        self._uplink.send(lambda link: link.respond(options.prompt([], with_audio=False)))
-        self._uplink.expect_reply()
+        if self._steerable:
+            self._requests.append(request)
+            self._ask_if_due()
 
     def cancel(self) -> None:
-        self._drop_unplayed()
-        self._mouth.end("client_cancelled")
+        if self._requests and not self._mouth.busy:  # the client still expects its response to start and end
+            self._unwanted |= self._asked
+            self._take_in("", self._requests.popleft())
+        self._stop("client_cancelled")
 
     def added(self, item: Item) -> None:
         if self._uplink.link:  # a link that is yet to come gets the whole history
             self._uplink.link.tell(item.message)
 
+    def playback_stopped(self, item: Item) -> None:
+        super().playback_stopped(item)
+        if item is self._mouth.latest and (latest := self._latest):  # the item is shortened after this
+            asyncio.get_running_loop().call_soon(lambda: self._cut(latest, item.seconds))
+
+    def hand_over(self) -> None:
+        while self.responding:
+            self.cancel()
+        super().hand_over()
+
     def close(self) -> None:
         self._uplink.close()
-        self._drop_unplayed()
+        self._requests.clear()
+        self._stop("client_cancelled")
         self._give_up_on_transcripts()
         super().close()
 
-    # What the model reports
+    # What the model is told
 
     def _brief(self, link: Link) -> None:
         self._configure(link)
         for message in messages_of(self._history.items):
             link.tell(message)
+        self._untold = [item for item in self._history.items[-MAX_UNTRANSCRIBED:] if item.audio and not item.text]
 
     def _configure(self, link: Link) -> None:
-        link.configure(self._options.reply.prompt([], with_audio=False), detects_turns=self._options.turns is not None)
+        link.configure(
+            self._options.reply.prompt([], with_audio=False),
+            detects_turns=self._options.turns is not None,
+            answers=self._rules.create_response,
+            yields=self._rules.interrupt_response,
+        )
+
+    def _listen(self, audio: Audio) -> None:
+        """The model gets the signal with the echo taken out."""
+        super()._listen(audio)
+        for item in [item for item in self._untold if item.text]:
+            self._untold.remove(item)
+            self.added(item)
+        cleaned, self._unsent = Audio(join(self._unsent), RATE), []
+        if cleaned.seconds:
+            self._uplink.send(lambda link: link.hear(cleaned))
+
+    def _ask_if_due(self) -> None:
+        if not self._requests or self._asked or self._feed or (self._requests[0].patient and self.user_active):
+            return
+        options, script = self._requests[0].options, self._requests[0].script
+        if script is not None:
+            options = replace(options, instructions=f"Say exactly this and nothing else: {script}", tools=())
+        self._asked = True
+        self._uplink.send(lambda link: link.respond(options.prompt([], with_audio=False)))
+        self._uplink.expect(True)
+
+    def _cut(self, arrival: _Arrival, played_s: float) -> None:
+        if link := self._uplink.link:
+            link.cut(arrival.id, played_s)
+            while arrival.reply.track.calls:  # some models say no more until each call has a result
+                link.tell(Message("", "tool", NOT_RUN, arrival.reply.track.calls.popleft()))
+
+    # What the model reports
 
     def _on_happening(self, happening: e2e.Happening) -> None:
         match happening:
             case e2e.UserBegan():
                 self._user_began()
+            case e2e.UserResumed() if self._scribe.utterance:
+                self._note(Action.REJOIN)
+                self._turns.rejoin(self._answer)
             case e2e.UserFinished(turn):
                 self._user_finished(turn)
             case e2e.UserSaid(turn, text):
                 if (told := self._transcripts.pop(turn, None)) and not told.done():
                     told.set_result(text)
-                if text and turn == self._unanswered:
-                    self._uplink.expect_reply()
-            case e2e.ReplyBegan():
-                self._reply_began()
+            case e2e.ReplyBegan(reply):
+                self._reply_began(reply)
             case e2e.ReplyEnded(cancelled=True) if self._feed:
                 self._yield()
-            case e2e.ReplyEnded(error=error):
-                self._end_feed(error)
-            case part if self._feed:
-                self._feed.put(part)
+            case e2e.ReplyEnded(error=error, usage=usage):
+                self._end_feed(error, usage)
+            case Audio() | str() | ToolCall() if self._feed:
+                self._feed.put(happening)
+                self._uplink.expect(True)
 
     def _on_loss(self, error: str) -> None:
         self._give_up_on_transcripts()
-        if self._requests and not self._feed:  # the client still expects its response to start and end
-            self._reply_began()
-        self._requests.clear()
+        if self._noticed:
+            self._end_turn()
+        self._unanswered, self._unwanted = None, False
+        if self._asked:  # the client still expects its response to start and end
+            self._take_in("", self._requests.popleft())
         if self._feed:
-            self._end_feed(error)
+            self._end_feed(error, Usage())
         else:
             self._emit(events.EngineFailed(error))
 
-    def _user_began(self) -> None:
-        self._unanswered = None
-        self._uplink.expect_nothing()
+    # The user's turns
+
+    def _on_hop(self, hop: Samples, *, changed: bool) -> None:
+        voicing = self._ear.voicing
+        self._unsent.append(hop)
+        self._scribe.add(hop, voiced=voicing.on, level=voicing.level)
+        self._scribe.follow(closely=False)
+        if voicing.on:
+            self._voice_at = self._clock()
+        if self._options.turns is None:
+            return
+        if not self.user_active:
+            if voicing.on:
+                self._begin_turn(self._rules.prefix_s)
+        elif self._steerable:
+            self._await_the_model()
+        else:
+            self._mark_turns_ourselves()
+
+    def _await_the_model(self) -> None:
+        quiet_s = self._clock() - self._voice_at
+        if self._noticed and quiet_s > DEADLINE_S:
+            self._end_turn()
+        elif not self._noticed and (quiet_s > IGNORED_S or self.buffered_s > LONGEST_TURN_S):
+            self._discard_turn()
+
+    def _mark_turns_ourselves(self) -> None:
+        patience_s = IGNORED_S if self._mouth.busy else PLAIN_SILENCE_S
+        if not self._mouth.busy:  # on this a stock client drops its audio, so it must not come over a reply
+            self._turns.announce()
+        if self._clock() - self._voice_at >= patience_s or self.buffered_s >= LONGEST_TURN_S:
+            self._end_turn()
+            if self._mouth.busy:
+                self._chronicle.answering_something_else()
+
+    @property
+    def _has_deadline(self) -> bool:
+        return self.user_active
+
+    def _begin_turn(self, prefix_s: float) -> None:
         if self._scribe.utterance is None:
-            self._turns.begin(LATE_NOTICE_S)
+            self._over_a_reply, self._voice_at = self._mouth.busy, self._clock()
+            self._note(Action.LISTEN)
+            self._turns.begin(prefix_s)
+
+    def _user_began(self) -> None:
+        self._begin_turn(LATE_NOTICE_S)
+        self._noticed, self._unanswered, self._voice_at = True, None, self._clock()
+        if self._rules.interrupt_response:
+            self._yield()
+        self._uplink.expect(self._feed is not None or self._asked)
         self._turns.announce()
-        self._yield()
 
     def _user_finished(self, turn: str) -> None:
-        if self._scribe.utterance is None:
-            self._turns.begin(LATE_NOTICE_S)
+        self._begin_turn(LATE_NOTICE_S)
         if len(self._transcripts) >= MAX_UNTRANSCRIBED:
             self._give_up_on_transcripts()
         self._transcripts[turn] = asyncio.get_running_loop().create_future()
-        self._unanswered = turn if self._options.turns else None
         self._end_turn(self._transcripts[turn])
+
+    def _end_turn(self, told: asyncio.Future[str | None] | None = None) -> None:
+        if self._steerable and self._rules.create_response and self._scribe.utterance:
+            self._unanswered = self._scribe.utterance.id
+        self._chronicle.model_committed(by_itself=self._steerable)
+        self._commit(told)
+
+    def _commit(self, told: asyncio.Future[str | None] | None = None) -> None:
+        self._noticed, self._answer = False, None
+        self._turns.commit(self._ask_if_due, told)
+
+    def _discard_turn(self) -> None:
+        self._noticed = False
+        self._note(Action.DISCARD)
+        self._turns.discard()
+        self._ask_if_due()
+
+    def _note(self, action: Action) -> None:
+        self._chronicle.actions([action], contested=self._mouth.busy, due=0)
 
     def _give_up_on_transcripts(self) -> None:
         while self._transcripts:
             if not (told := self._transcripts.popitem()[1]).done():
                 told.set_result(None)
 
-    def _reply_began(self) -> None:
-        self._unanswered = None
-        self._uplink.expect_nothing()
-        if not self._steerable and self.user_active and not self._ear.voicing.on:
-            self._end_turn()
-        request, self._feed = self._requests.popleft() if self._requests else Request(self._options.reply), Feed()
-        reply = CaptionedReply(self._feed, self._engines.asr, request.options, self.language, wordless=False)
-        self._unplayed.append((reply, request))
-        self._play_next()
-
-    def _end_feed(self, error: str | None) -> None:
-        if self._feed:
-            self._feed.end(error)
-            self._feed = None
-
-    def _play_next(self) -> None:
-        if self._unplayed and not self._mouth.busy:
-            reply, request = self._unplayed.popleft()
-            self._mouth.start(reply, self._lead_s, metadata=request.metadata)
-
-    def _yield(self) -> None:
-        self._drop_unplayed()
-        if self._mouth.busy:
-            self._chronicle.model_yielded()
-            self._mouth.end("turn_detected")
-
-    def _drop_unplayed(self) -> None:
-        self._feed = None
-        while self._unplayed:
-            self._unplayed.pop()[0].cancel()
-
-    # What the ear, the scribe and the mouth report
-
-    def _on_hop(self, hop: Samples, *, changed: bool) -> None:
-        voicing = self._ear.voicing
-        self._scribe.add(hop, voiced=voicing.on, level=voicing.level)
-        self._scribe.follow(closely=False)
-        if voicing.on:
-            self._quiet_since = self._ear.now
-        if self._steerable or self._options.turns is None:
-            return
-        if not self.user_active:
-            if voicing.on:
-                self._turns.begin(self._rules.prefix_s)
-        elif self._ear.now - self._quiet_since >= PLAIN_SILENCE_S or self.buffered_s >= LONGEST_TURN_S:
-            self._end_turn()
-        elif not self._mouth.busy:  # on this a stock client drops its audio, so it must not come over a reply
-            self._turns.announce()
-
-    @property
-    def _has_deadline(self) -> bool:
-        return self.user_active and not self._steerable
-
-    def _end_turn(self, told: asyncio.Future[str | None] | None = None) -> None:
-        self._chronicle.client_committed()
-        self._turns.commit(lambda: None, told)
-
     def _on_transcript(self, transcript: Transcript, at_pause: bool) -> None:
         """Its words are needed only once the turn is over."""
 
+    def _emit(self, event: events.Event) -> None:
+        super()._emit(event)
+        if isinstance(event, events.Transcribed) and event.item.id == self._unanswered and event.item.text:
+            self._uplink.expect(True)  # not before, since a model may pass over a turn with no words
+
+    # The model's replies
+
+    def _reply_began(self, reply: str) -> None:
+        self._unanswered = None
+        if self._unwanted or not self._options.answers:
+            self._unwanted = False
+            self._uplink.send(lambda link: link.cut(reply, 0))
+            self._uplink.expect(self._asked)
+            return
+        if len(self._unplayed) >= MAX_UNPLAYED:
+            raise EngineError("the model sends more replies than can be played")
+        if not self._steerable and self.user_active and not self._ear.voicing.on:
+            self._end_turn()
+        # A reply to the user's turn also serves a request that waited for that turn.
+        serves = self._requests and (self._asked or self._requests[0].script is None)
+        self._take_in(reply, self._requests.popleft() if serves else Request(self._options.reply))
+        self._uplink.expect(True)
+
+    def _take_in(self, reply_id: str, request: Request) -> None:
+        self._asked, self._feed = False, Feed()
+        reply = CaptionedReply(self._feed, self._engines.asr, request.options, self.language, wordless=False)
+        self._unplayed.append(_Arrival(reply_id, reply, request))
+        self._play_next()
+
+    def _end_feed(self, error: str | None, usage: Usage) -> None:
+        if self._feed:
+            self._feed.end(error, usage)
+            self._feed = None
+            self._uplink.expect(False)
+            self._ask_if_due()
+
+    def _play_next(self) -> None:
+        if self._unplayed and not self._mouth.busy:
+            self._latest = arrival = self._unplayed.popleft()
+            if arrival.request.script is not None or not self._turns.last_is_newest or self._ear.voicing.on:
+                self._chronicle.answering_something_else()
+            response = self._mouth.start(arrival.reply, self._lead_s, metadata=arrival.request.metadata)
+            self._answer = self._answer or response.item
+
+    def _yield(self) -> None:
+        if self._mouth.busy:
+            self._chronicle.model_yielded()
+        self._stop("turn_detected")
+
+    def _stop(self, outcome: Ending) -> None:
+        self._feed = None
+        self._uplink.expect(self._asked or self._unwanted)
+        while self._unplayed:
+            arrival = self._unplayed.pop()
+            arrival.reply.cancel()
+            self._cut(arrival, 0)
+        self._mouth.end(outcome)
+
     def _on_response(self, event: events.Event) -> None:
+        ended = isinstance(event, events.ResponseEnded)
+        if ended and not self._steerable and self.user_active and self._over_a_reply:
+            self._over_a_reply = False
+            self._chronicle.model_yielded()
         super()._on_response(event)
         if isinstance(event, events.ResponseEnded):
-            if event.outcome != "completed" and not self._unplayed:
-                self._feed = None
-                if self._uplink.link:
-                    self._uplink.link.cut(event.response.item.seconds)
+            if event.outcome in ("turn_detected", "client_cancelled") and self._latest:
+                self._cut(self._latest, event.response.item.seconds)
             self._play_next()
+            self._ask_if_due()

@@ -81,6 +81,12 @@ class Chronicle:
             self._stopwatch.voice_changed()
         self._stopwatch.committed(self._speech_end, None)
 
+    def model_committed(self, *, by_itself: bool) -> None:
+        """A turn is left to an end-to-end model. One that marks no turns has had it since the voice stopped."""
+        self._end_contest("resumed" if self._response else "outlasted")
+        self.client_committed()
+        self._stopwatch.left_to_model(None if by_itself else self._speech_end)
+
     def model_yielded(self) -> None:
         """An end-to-end model has stopped its reply for the user."""
         self._contested = True

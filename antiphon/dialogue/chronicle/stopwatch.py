@@ -18,6 +18,7 @@ class Stopwatch:
         self._noticed = self._transcript = self._decided = self._input_delay = 0.0
         self._timing: Response | None = None
         self._jumped = 0.0
+        self._with_model = False
 
     def voice_changed(self) -> None:
         self._jumped = self._clock.jumped
@@ -44,10 +45,16 @@ class Stopwatch:
         # A commit that came late for want of the transcript is the recogniser's doing.
         self._decided = due if due is not None and self._transcript > due else self._clock.now
         self._speech_end, self._timing = speech_end, None
+        self._with_model = False
+
+    def left_to_model(self, since: float | None) -> None:
+        """Follows `committed`. The rest of the wait is the model's: it does not need our transcript."""
+        self._noticed = self._decided = self._transcript = self._decided if since is None else since
+        self._with_model = True
 
     def response_started(self, response: Response) -> None:
         self._timing = response if self._speech_end is not None else None
-        if self._clock.now > max(self._decided, self._transcript) + AT_ONCE_S:
+        if not self._with_model and self._clock.now > max(self._decided, self._transcript) + AT_ONCE_S:
             self._decided = self._clock.now  # it waited for the client, or for another reply to end
 
     def response_ended(self, response: Response) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from collections import deque
 
 from antiphon.audio import Audio, decibels, join
 from antiphon.audio.hops import RATE
@@ -16,6 +17,7 @@ from antiphon.errors import describe
 log = logging.getLogger(__name__)
 
 LETTERS_PER_SECOND = 15  # no model says when its words sound
+LIVE_S = 0.25  # with less audio in hand, the model speaks in real time, and a word sounds about as it comes
 SHORTEST_CAPTION_S, LONGEST_CAPTION_S = 2, 10
 PAUSE_S, QUIET_DB = 0.05, -45
 _WORD = re.compile(r"\s*\S+|\s+")
@@ -28,7 +30,10 @@ class CaptionedReply(Reply):
         """`wordless`: the model gives no text, so there is no need to wait and see."""
         super().__init__(source, options)
         self._recogniser, self._language, self._wordless = recogniser, language, wordless
-        self._letters = 0  # of the model's own text
+        self._has_text = False  # of the model's own
+        self._early: deque[tuple[str, float]] = deque()  # words whose audio is yet to come, and when they may sound
+        self._text_s = 0.0  # when the text so far may end
+        self._audio_at_last_text_s = 0.0
         self._uncaptioned: list[Audio] = []
         self._captioned_s = 0.0
         self._has_captions = False
@@ -46,7 +51,8 @@ class CaptionedReply(Reply):
                     self._add_sound(part)
                     if self._wordless and self._at_a_pause():
                         stretches.put_nowait(self._take_stretch())
-            if self._uncaptioned and not self._letters:
+            self._release_words(all_of_them=True)
+            if self._uncaptioned:
                 stretches.put_nowait(self._take_stretch())
             stretches.put_nowait(None)
             await captioning
@@ -57,13 +63,26 @@ class CaptionedReply(Reply):
         self._reached("first_clause")
         if self.options.spoken:
             self._add_audio(audio)
-        if not self._letters:
+            self._release_words()
+        if not self._has_text:
             self._uncaptioned.append(audio)
 
     def _add_text(self, text: str) -> None:
         for word in _WORD.findall(text):
-            self.track.add_word(word, (self._letters + len(word) / 2) / LETTERS_PER_SECOND)
-            self._letters += len(word)
+            seconds = len(word) / LETTERS_PER_SECOND
+            keeps_pace = self.track.started and self.track.seconds_ready < LIVE_S and not self._early
+            if keeps_pace and self._seconds > self._audio_at_last_text_s:
+                self._text_s = self._seconds - seconds / 2 - PAUSE_S
+            self._early.append((word, max(0.0, self._text_s + seconds / 2)))
+            self._text_s += seconds
+            self._has_text, self._uncaptioned, self._audio_at_last_text_s = True, [], self._seconds
+        self._release_words(all_of_them=not self.options.spoken)
+
+    def _release_words(self, *, all_of_them: bool = False) -> None:
+        """A word that went out ahead of its audio would be in the history even if nobody heard it."""
+        while self._early and (all_of_them or self._early[0][1] < self._seconds):
+            word, at = self._early.popleft()
+            self.track.add_word(word, min(at, self._seconds))
 
     def _at_a_pause(self) -> bool:
         seconds, last = sum(audio.seconds for audio in self._uncaptioned), self._uncaptioned[-1]

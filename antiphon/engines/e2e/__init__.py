@@ -5,11 +5,11 @@ One that answers turn by turn is a `ChatModel` instead, which hears audio and wh
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from antiphon.audio import Audio
-from antiphon.engines.llm import Message, Prompt, ToolCall
+from antiphon.engines.llm import Message, Prompt, ToolCall, Usage
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,14 @@ class UserBegan:
 
 
 @dataclass(frozen=True)
+class UserResumed:
+    """The turn in progress goes on from the last one, which the model has taken back along with its answer."""
+
+
+@dataclass(frozen=True)
 class UserFinished:
+    """The model has ended the turn. One that `Link.commit` ends is not reported."""
+
     turn: str
 
 
@@ -30,7 +37,7 @@ class UserSaid:
 
 @dataclass(frozen=True)
 class ReplyBegan:
-    pass
+    reply: str
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,11 @@ class ReplyEnded:
 
     cancelled: bool = False
     error: str | None = None
+    usage: Usage = field(default_factory=Usage)
 
 
 # Audio, text and tool calls come between `ReplyBegan` and `ReplyEnded`. Replies do not overlap.
-Happening = UserBegan | UserFinished | UserSaid | ReplyBegan | ReplyEnded | Audio | str | ToolCall
+Happening = UserBegan | UserResumed | UserFinished | UserSaid | ReplyBegan | ReplyEnded | Audio | str | ToolCall
 
 
 class Link(Protocol):
@@ -54,8 +62,11 @@ class Link(Protocol):
     def hear(self, audio: Audio) -> None:
         """The microphone's signal, at any rate and pace."""
 
-    def configure(self, prompt: Prompt, *, detects_turns: bool) -> None:
-        """Of the prompt's messages it takes the first, which holds the instructions."""
+    def configure(self, prompt: Prompt, *, detects_turns: bool, answers: bool = True, yields: bool = True) -> None:
+        """Of the prompt's messages it takes the first, which holds the instructions.
+
+        `answers`: it replies to a turn unasked. `yields`: it stops a reply when the user speaks.
+        """
 
     def tell(self, message: Message) -> None:
         """Add a text, a tool call or a tool's result to what the model knows."""
@@ -69,8 +80,8 @@ class Link(Protocol):
     def respond(self, prompt: Prompt) -> None:
         """Ask for a reply, with this prompt's instructions, tools and limit."""
 
-    def cut(self, played_s: float) -> None:
-        """The listener heard this much of the latest reply, and will hear no more of it."""
+    def cut(self, reply: str, played_s: float) -> None:
+        """The listener heard this much of the reply, and will hear no more of it."""
 
 
 @runtime_checkable
