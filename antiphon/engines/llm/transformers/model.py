@@ -19,6 +19,7 @@ from antiphon.errors import ModelError
 
 _SAFELY = {"local_files_only": True, "trust_remote_code": False}
 _REWINDABLE = {"full_attention", "sliding_attention", "chunked_attention"}
+_RECURRENT = "it has layers whose state cannot be rewound; run it in a server, and give --llm its URL"
 
 
 def load(folder: Path, machine: Machine) -> Model:
@@ -28,8 +29,8 @@ def load(folder: Path, machine: Machine) -> Model:
     precision = torch.float32 if place == "cpu" else "auto"
     network = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=precision, **_SAFELY).to(place)
     config = network.config.get_text_config()
-    if network._is_stateful or not _REWINDABLE.issuperset(getattr(config, "layer_types", None) or ()):
-        raise ModelError("it has layers whose state cannot be rewound; run it in a server, and give --llm its URL")
+    if not _REWINDABLE.issuperset(getattr(config, "layer_types", None) or ()):
+        raise ModelError(_RECURRENT)
     with tempfile.TemporaryDirectory() as saved:  # in one form, whichever it was published in
         transformers.AutoTokenizer.from_pretrained(folder, **_SAFELY).save_pretrained(saved)
         template = Template(Path(saved), network.generation_config.eos_token_id)
@@ -51,5 +52,7 @@ class GrowingCache(Cache):
                 layer.crop(-surplus)
         tokens = torch.tensor([new], device=self._network.device)
         output = self._network(input_ids=tokens, use_cache=True, **{self._keyword: self._past})
+        if self._past.get_seq_length() != len(self.tokens) + len(new):  # it keeps a state of another kind
+            raise ModelError(_RECURRENT)
         logits: Logits = output.logits[0, -1].float().cpu().numpy()
         return logits
