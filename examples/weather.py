@@ -2,7 +2,7 @@
 
 from antiphon import Agent
 
-agent = Agent("You are a weather line. Answer in one short sentence.", greeting="Weather line. Which city?")
+agent = Agent("You are a weather line. Answer in one short sentence.", greeting="Weather line. Ask away.")
 
 
 @agent.tool

@@ -48,7 +48,7 @@ def ask(call, text):
 
 def test_weather():
     with running("examples/weather.py") as address, connect(f"ws://{address}/v1/realtime") as call:
-        assert next_words(call) == "Weather line. Which city?"
+        assert next_words(call) == "Weather line. Ask away."
         assert "17" in ask(call, "What is the weather in Oslo?")
 
 

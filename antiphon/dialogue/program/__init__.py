@@ -47,7 +47,10 @@ async def _farewell(arguments: str, call: CallHandle) -> str:
 
 END_CALL = ServerTool(
     Tool(
-        "end_call", "Hang up, when the user says goodbye or asks to end the call.", {"type": "object", "properties": {}}
+        "end_call",
+        'Hang up, when the user says goodbye or asks to end the call: "Goodbye." "Thanks, that is all, bye." '
+        '"See you later." "Please end the call."',
+        {"type": "object", "properties": {}},
     ),
     _farewell,
 )
