@@ -19,7 +19,7 @@ agent.mount(app, "/voice")
 
 @agent.tool
 async def order_status(order_number: int) -> str:
-    """Look up where an order is."""
+    """Look up an order: "Has order 7 shipped?" "Where is my parcel?" "When does number 310 arrive?" """
     if order_number not in ORDERS:
         raise ToolError("there is no order with that number")
     return ORDERS[order_number]

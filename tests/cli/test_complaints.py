@@ -30,7 +30,7 @@ def complaint(capsys):
         ("serve --port 0 --turn guess", "unknown turn engine 'guess'"),
         ("models pull --asr wisper", "whisper, faster-whisper, transformers, openai"),
         ("models pull --tts piper,voise=x", "no option 'voise'"),
-        ("models pull --e2e moshi", "--e2e moshi:..."),
+        ("models pull --llm openai", "--llm openai:..."),
         ("models pull --llm a/x --llm b/x", "two engines are named 'x'"),
         ("models pull --language xx", "choose one for xx with --tts"),
         ("models pull --language Klingon!", "setting language"),
