@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ from antiphon.engines.tts.piper import voice_for
 from antiphon.engines.worker import usual_threads
 from antiphon.errors import InputError
 from antiphon.languages import ENGLISH, PATTERN, code_of
+from antiphon.metrics.ratings import USUAL_QUESTIONS
 
 PRESETS = {"fast": "HuggingFaceTB/SmolLM2-360M-Instruct", "quality": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
 
@@ -37,6 +39,13 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535, description="port to listen on; 0 takes a free one")
     api_key: SecretStr | None = Field(None, min_length=1, description="key that clients must present")
     max_calls: int = Field(8, ge=1, description="calls at once; one more is refused")
+    tls_cert: Path | None = Field(None, description="certificate chain in PEM, to serve HTTPS; phones need it")
+    tls_key: Path | None = Field(None, description="its private key, if that is in a file of its own")
+    public_url: str | None = Field(
+        None, pattern=r"^https?://[^\s?#]+$", description="the address by which others reach the server, for its links"
+    )
+    allow_origin: Several = Field((), description="origin whose pages may connect, such as https://example.com")
+    ice_server: Several = Field((), description="stun:HOST, or turn:HOST,username=NAME,password_env=VARIABLE")
 
     preset: Literal["fast", "quality"] = Field("fast", description="quality takes the 1.7B language model")
     vad: str = Field("silero", description="voice detector; `antiphon engines` lists the specs")
@@ -67,12 +76,20 @@ class Settings(BaseSettings):
     )
 
     record: Path | None = Field(None, description="folder in which to store each call whose client gave consent")
-    record_all: bool = Field(False, description="with --record, store every call, with or without consent")
+    record_all: bool = Field(False, description="with --record, store every call, unless its caller refuses")
+    rating_question: Several = Field(USUAL_QUESTIONS, description="NAME=QUESTION for the page to ask of each reply")
 
     @field_validator("language")
     @classmethod
     def _code_alone(cls, tag: str) -> str:
         return code_of(tag)
+
+    @field_validator("allow_origin")
+    @classmethod
+    def _origins_alone(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(re.fullmatch(r"[a-zA-Z][\w+.-]*://[^/*\s]+/?", origin) for origin in origins):
+            raise ValueError("each must be one origin, such as https://example.com or http://localhost:5173")
+        return origins
 
     @property
     def menu(self) -> Menu:

@@ -14,7 +14,8 @@ from pydantic import SecretStr
 from antiphon.dialogue.program import Program
 from antiphon.engines.pool import fetch
 from antiphon.errors import AntiphonError, CallError
-from antiphon.server.serving import listen, serving, url_of
+from antiphon.server.invitation import url_of
+from antiphon.server.serving import listen, serving
 from antiphon.settings import Settings
 
 
@@ -25,7 +26,9 @@ def target(url: str | None, settings: Settings) -> Iterator[tuple[str, str | Non
         yield url, settings.api_key.get_secret_value() if settings.api_key else None
         return
     key = secrets.token_urlsafe()
-    private = settings.model_copy(update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key)})
+    private = settings.model_copy(
+        update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key), "tls_cert": None, "tls_key": None}
+    )
     fetch(private.wanted, private.machine.cache)
     print("Starting a server", file=sys.stderr)
     ours, theirs = multiprocessing.Pipe()

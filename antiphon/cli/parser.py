@@ -14,7 +14,9 @@ from antiphon.settings import Settings
 
 Parser = argparse.ArgumentParser
 ENGINE_SETTINGS = ("preset", "vad", "turn", "asr", "llm", "tts", "e2e", "language", "device", "cache_dir")
-OWN_SERVER_SETTINGS = Settings.model_fields.keys() - {"host", "port", "max_calls"}
+OWN_SERVER_SETTINGS = Settings.model_fields.keys() - {
+    *("host", "port", "max_calls", "tls_cert", "tls_key", "public_url", "allow_origin", "ice_server", "rating_question")
+}
 
 
 def build_parser() -> Parser:
@@ -26,7 +28,10 @@ def build_parser() -> Parser:
     replay = _command(top, "replay", "play audio files to a server as one call", commands.replay, OWN_SERVER_SETTINGS)
     replay.add_argument("files", nargs="*", type=Path, metavar="FILE", help="one turn each, in any common format")
     replay.add_argument("--say", action="append", default=[], metavar="TEXT", help="synthesise a turn, after the files")
-    replay.add_argument("--url", help="a Realtime server; without it, one is started for this call")
+    replay.add_argument(
+        "--url",
+        help="ws://HOST/v1/realtime, or http://HOST/v1/realtime/calls for WebRTC; without it, a server is started",
+    )
     replay.add_argument("--out", type=Path, metavar="DIR", help="save a stereo recording here")
     replay.add_argument(
         "--html", type=Path, metavar="FILE", help="write the report as a page; with --out, it has audio"
@@ -113,7 +118,7 @@ def _command(
     for setting, field in Settings.model_fields.items():
         if setting in settings:
             several = get_origin(field.annotation) is tuple
-            usual = " ".join(field.default) if several else field.default
+            usual = "; ".join(field.default) if several else field.default
             default = "" if usual in (None, "") else f" (default: {usual})"
             flag, text = f"--{setting.replace('_', '-')}", f"{field.description}{default}".replace("%", "%%")
             if field.annotation is bool:

@@ -6,8 +6,11 @@ from typing import Any, Protocol
 from pydantic import BaseModel
 
 from antiphon.audio import Audio
+from antiphon.errors import CallError
+from antiphon.printable import printable
 
 RATE = 24_000
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")  # never reached through a proxy
 
 
 class Response(BaseModel):
@@ -48,3 +51,19 @@ class Connection(Protocol):
 
     async def receive(self) -> Message:
         """The next message, or a `CallError` once there can be no more."""
+
+
+def authorisation(key: str | None) -> dict[str, str]:
+    if key and not (key.isascii() and key.isprintable()):
+        raise CallError("the API key has characters that an HTTP header cannot carry")
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def refused(server: str, status: int, reason: str, usual_path: str) -> CallError:
+    causes = {
+        401: "the API key is missing or wrong",
+        403: "access is denied; check the API key and the URL's path",
+        404: f"nothing is at that path; the usual one is {usual_path}",
+        503: "the server is full or not ready",
+    }
+    return CallError(f"{server} refused the call (HTTP {status}): {causes.get(status) or printable(reason)}")

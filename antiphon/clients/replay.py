@@ -9,9 +9,9 @@ from antiphon.audio.manifest import speech_span
 from antiphon.clients.caller import Caller, calling
 from antiphon.clients.connection import RATE
 from antiphon.clients.conversation import Conversation
+from antiphon.clients.dialling import dial
 from antiphon.clients.exchange import Exchange, take_turn
 from antiphon.clients.observed import observe
-from antiphon.clients.websocket import dial
 from antiphon.printable import printable
 from antiphon.timeline import Entry
 

@@ -12,19 +12,20 @@ from websockets.uri import parse_uri
 
 from antiphon.audio import Audio
 from antiphon.audio.codecs import CODECS, Decoder
-from antiphon.clients.connection import AgentAudio, Connection, Message, ServerEvent
+from antiphon.clients.connection import (
+    LOOPBACK_NAMES,
+    AgentAudio,
+    Connection,
+    Message,
+    ServerEvent,
+    authorisation,
+    refused,
+)
 from antiphon.errors import CallError
 from antiphon.printable import printable
 
 _CODEC = CODECS["audio/pcm"]
 _MAX_MESSAGE_BYTES = 32 << 20
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_REFUSALS = {
-    401: "the API key is missing or wrong",
-    403: "access is denied; check the API key and the URL's path",
-    404: "nothing is at that path; the usual one is /v1/realtime",
-    503: "the server is full or not ready",
-}
 
 
 class WebSocketConnection:
@@ -67,20 +68,16 @@ async def _open(url: str, key: str | None) -> ClientConnection:
         address = parse_uri(url)
     except (InvalidURI, ValueError) as error:
         raise CallError("the URL must look like ws://HOST:PORT/v1/realtime, or start with wss://") from error
-    if key and not (key.isascii() and key.isprintable()):
-        raise CallError("the API key has characters that an HTTP header cannot carry")
     server = f"{address.host}:{address.port}"  # the rest of a URL may hold a secret
     try:
         return await connect(
             url,
-            additional_headers={"Authorization": f"Bearer {key}"} if key else None,
-            proxy=None if address.host in _LOOPBACK else True,
+            additional_headers=authorisation(key),
+            proxy=None if address.host in LOOPBACK_NAMES else True,
             compression=None,
             max_size=_MAX_MESSAGE_BYTES,
         )
     except InvalidStatus as error:
-        status = error.response.status_code
-        cause = _REFUSALS.get(status) or printable(error.response.reason_phrase)
-        raise CallError(f"{server} refused the call (HTTP {status}): {cause}") from error
+        raise refused(server, error.response.status_code, error.response.reason_phrase, "/v1/realtime") from error
     except (OSError, WebSocketException) as error:
         raise CallError(f"cannot reach {server}: {printable(str(error)) or type(error).__name__}") from error

@@ -24,7 +24,7 @@ _Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class Lease:
-    """Its engines stay loaded until it is released."""
+    """Its engines stay loaded until it is released. Releasing it again does nothing."""
 
     order: Order
     engines: Engines
@@ -92,7 +92,7 @@ class Pool:
             raise
         vad, asr, turn, model, tts, *voices = (self._loaded[key].engine for key in keys)
         engines = Engines(vad, asr, turn, model, tts, dict(zip(order.voices, voices, strict=True)))
-        return Lease(order, engines, functools.partial(self._users.subtract, keys))
+        return Lease(order, engines, functools.cache(lambda: self._users.subtract(keys)))
 
     async def _load_once(self, spec: Spec) -> None:
         """Calls that want the same engine wait for one load, which goes on if they hang up."""

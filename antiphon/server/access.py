@@ -2,10 +2,14 @@
 
 import hmac
 import ipaddress
+from collections.abc import Collection
+from typing import Any
 
 from starlette.datastructures import URL
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
+
+from antiphon.server.client_secrets import PREFIX, ClientSecrets
 
 KEY_PROTOCOL = "openai-insecure-api-key."  # browsers cannot set a header, so they offer the key as a subprotocol
 
@@ -27,16 +31,40 @@ class Refusal(Exception):
         return JSONResponse({"error": {"type": kind, "code": self.code, "message": str(self)}}, self.status)
 
 
-def check(request: HTTPConnection, api_key: str | None) -> None:
-    host, origin = request.headers.get("host", ""), request.headers.get("origin")
-    if origin is not None and origin.lower().partition("://")[2] != host.lower():
-        raise Refusal(403, "origin_not_allowed", "A page from another origin cannot connect.")
-    if api_key is None:
+class Guard:
+    def __init__(self, api_key: str | None, allowed_origins: Collection[str]) -> None:
+        self.secrets = ClientSecrets(api_key)
+        self._api_key, self._origins = api_key, {origin.lower().rstrip("/") for origin in allowed_origins}
+
+    def operator(self, request: HTTPConnection) -> None:
+        """A client secret will not do."""
+        self._check_origin(request)
+        self._check_host(request)
+        offered = _offered_keys(request)
+        if self._api_key and not any(hmac.compare_digest(key.encode(), self._api_key.encode()) for key in offered):
+            raise Refusal(401, "invalid_api_key", "The API key is missing, wrong or expired.")
+
+    def caller(self, request: HTTPConnection) -> dict[str, Any]:
+        """Returns the session that its client secret holds, if it has one."""
+        for key in _offered_keys(request):
+            if (session := self.secrets.session_of(key)) is not None:
+                self._check_host(request)
+                return session
+        self.operator(request)
+        if any(key.startswith(PREFIX) and key != self._api_key for key in _offered_keys(request)):
+            raise Refusal(401, "invalid_api_key", "The client secret is wrong or expired.")
+        return {}
+
+    def _check_origin(self, request: HTTPConnection) -> None:
+        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        if origin is not None and origin.lower().partition("://")[2] != host and origin.lower() not in self._origins:
+            raise Refusal(403, "origin_not_allowed", "A page from another origin needs a valid client secret.")
+
+    def _check_host(self, request: HTTPConnection) -> None:
         # A stranger's name that resolves to 127.0.0.1 would make their page same-origin.
-        if not (_names_loopback(host) and request.client and is_loopback(request.client.host)):
+        local = _names_loopback(request.headers.get("host", "")) and request.client and is_loopback(request.client.host)
+        if self._api_key is None and not local:
             raise Refusal(403, "host_not_allowed", "With no API key set, only localhost can connect.")
-    elif not any(hmac.compare_digest(key.encode(), api_key.encode()) for key in _offered_keys(request)):
-        raise Refusal(401, "invalid_api_key", "The API key is missing or wrong.")
 
 
 def _names_loopback(host: str) -> bool:

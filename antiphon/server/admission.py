@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Mapping
+import functools
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import ValidationError
@@ -13,7 +14,7 @@ from antiphon.engines.pool import Pool
 from antiphon.errors import ModelError
 from antiphon.metrics.prometheus import Series
 from antiphon.server.access import Refusal, is_loopback
-from antiphon.server.observers import Observers, says_yes
+from antiphon.server.observers import Observers, opening_for, says_no, says_yes
 from antiphon.server.realtime import Terms
 from antiphon.server.realtime.announcer import Json
 from antiphon.server.realtime.refusal import explain
@@ -28,6 +29,8 @@ LAG_SAMPLE_S = 0.1
 class Applicant:
     address: str | None
     details: Mapping[str, str] = field(default_factory=dict)  # such as the query of its URL
+    sessions: Sequence[Json] = ()  # changes to the session, in order
+    lead_s: float | None = None  # of a transport for which the server does the playing
 
 
 class Admission:
@@ -53,23 +56,44 @@ class Admission:
         if self._lag_timer is None:
             self._sample_lag()
         try:
-            yield await self._terms(pool, applicant)
+            terms = await self._terms(pool, applicant)
+            try:
+                yield terms
+            finally:
+                terms.lease.release()
         finally:
             self.calls -= 1
 
-    async def _terms(self, pool: Pool, applicant: Applicant) -> Terms:
-        details, defaults = applicant.details, self._options(local=is_loopback(applicant.address))
-        asked: Json = {"model": details.get("model") or None}
-        if details.get("intent") == "transcription":
+    @contextlib.contextmanager
+    def counting_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self._series.refused(refusal.code)
+            raise
+
+    def session_for(self, applicant: Applicant) -> Session:
+        asked: Json = {"model": applicant.details.get("model") or None}
+        if applicant.details.get("intent") == "transcription":
             asked["type"] = "transcription"
         try:
-            session = Session.initial(defaults).updated(asked)
-            lease = await pool.lease(pool.menu.order(session.wishes(defaults)))
+            session = functools.reduce(
+                Session.updated, [asked, *applicant.sessions], Session.initial(self._options(applicant))
+            )
         except ValidationError as error:
             raise Refusal(400, "invalid_value", str(explain(error, None))) from None
+        if taken := [tool.name for tool in session.tools if tool.name in self.program.tools]:
+            raise Refusal(400, "invalid_value", f"The server has a tool of its own named {taken[0]}.")
+        return session
+
+    async def _terms(self, pool: Pool, applicant: Applicant) -> Terms:
+        details, defaults, session = applicant.details, self._options(applicant), self.session_for(applicant)
+        try:
+            lease = await pool.lease(pool.menu.order(session.wishes(defaults)))
         except ModelError as error:
             raise Refusal(503, "engine_failed", str(error)) from None
-        observers = Observers(self._settings, self._series, lease.order.names, consent=says_yes(details, "consent"))
+        opening = opening_for(details, lease.order.names)
+        observers = Observers(self._settings, self._series, opening, objects=says_no(details, "consent"))
         return Terms(
             defaults,
             session,
@@ -78,18 +102,20 @@ class Admission:
             observers.write,
             observers.tape,
             self._series.bad_request,
-            own_events=says_yes(details, "metrics"),
+            own_events=says_yes(details, "metrics") or says_yes(details, "timeline"),
+            opening=opening if says_yes(details, "timeline") else None,
             program=self.program,
-            call_id=observers.call_id,
+            call_id=opening.call,
             details=details,
         )
 
-    def _options(self, *, local: bool) -> Options:
+    def _options(self, applicant: Applicant) -> Options:
         settings = self._settings
+        lead_ms = settings.lead_ms or (LOOPBACK_LEAD_MS if is_loopback(applicant.address) else REMOTE_LEAD_MS)
         return Options(
             turns=TurnOptions(eagerness=settings.eagerness, check_in_after_s=settings.check_in_after_s),
             reply=ReplyOptions(settings.instructions),
-            lead_s=(settings.lead_ms or (LOOPBACK_LEAD_MS if local else REMOTE_LEAD_MS)) / 1000,
+            lead_s=applicant.lead_s or lead_ms / 1000,
             greeting=settings.greeting,
             check_in=settings.check_in,
             backchannels=settings.backchannels,

@@ -1,6 +1,7 @@
 """Who gets to read a call's timeline: Prometheus always, the disk and the client only when asked."""
 
 import datetime
+import functools
 import secrets
 from collections.abc import Mapping
 
@@ -16,16 +17,25 @@ def says_yes(query: Mapping[str, str], name: str) -> bool:
     return query.get(name, "").lower() in ("true", "yes", "1")
 
 
+def says_no(query: Mapping[str, str], name: str) -> bool:
+    return query.get(name, "").lower() in ("false", "no", "0")
+
+
+def opening_for(query: Mapping[str, str], engines: dict[str, str]) -> Opening:
+    now = datetime.datetime.now(datetime.UTC)
+    call = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(8)}"  # whoever knows it can rate the call
+    return Opening(
+        call, now.isoformat(timespec="milliseconds"), "given" if says_yes(query, "consent") else "not_given", engines
+    )
+
+
 class Observers:
-    def __init__(self, settings: Settings, series: Series, engines: dict[str, str], *, consent: bool) -> None:
-        now = datetime.datetime.now(datetime.UTC)
-        self.call_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
-        self._live = LiveCall(series)
-        self._recorder: Recorder | None = None
-        if settings.record and (consent or settings.record_all):
-            started = now.isoformat(timespec="milliseconds")
-            opening = Opening(self.call_id, started, "given" if consent else "not_given", engines)
-            self._recorder = Recorder(settings.record.expanduser(), opening)
+    """They start with the first entry, so a call that never connects leaves no trace."""
+
+    def __init__(self, settings: Settings, series: Series, opening: Opening, *, objects: bool) -> None:
+        """`objects`: the caller has refused consent, which counts even where all calls are recorded."""
+        wanted = opening.consent == "given" or (settings.record_all and not objects)
+        self._series, self._opening, self._folder = series, opening, settings.record if wanted else None
 
     def write(self, entry: Entry) -> None:
         if self._recorder:
@@ -35,3 +45,11 @@ class Observers:
     def tape(self, side: Side, at: float, audio: Audio) -> None:
         if self._recorder:
             self._recorder.tape(side, at, audio)
+
+    @functools.cached_property
+    def _live(self) -> LiveCall:
+        return LiveCall(self._series)
+
+    @functools.cached_property
+    def _recorder(self) -> Recorder | None:
+        return Recorder(self._folder.expanduser(), self._opening) if self._folder else None

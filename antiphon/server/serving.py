@@ -5,17 +5,21 @@ import contextlib
 import os
 import signal
 import socket
+import ssl
 import time
 from collections.abc import AsyncIterator, Iterator
 
 import uvicorn
+from websockets import http11
 
 from antiphon.audio.files import make_folder
 from antiphon.dialogue.program import Program
-from antiphon.engines.pool import Pool, fetch
+from antiphon.engines.pool import fetch
 from antiphon.errors import InputError
+from antiphon.server import client_secrets
 from antiphon.server.access import is_loopback
 from antiphon.server.app import Gateway
+from antiphon.server.invitation import invitation, url_of
 from antiphon.server.websocket import MAX_MESSAGE_BYTES
 from antiphon.settings import Settings
 
@@ -27,6 +31,8 @@ def listen(settings: Settings) -> socket.socket:
         raise InputError(f"listening on {host} needs an API key: set ANTIPHON_API_KEY or --api-key")
     if settings.record_all and not settings.record:
         raise InputError("--record-all needs --record DIR, to say where")
+    if settings.tls_cert or settings.tls_key:
+        _check_certificate(settings)
     if settings.record:
         make_folder(settings.record.expanduser())
     try:
@@ -36,20 +42,33 @@ def listen(settings: Settings) -> socket.socket:
         raise InputError(f"cannot listen on {host}:{port}: {cause}") from error
 
 
-def url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"ws://{f'[{host}]' if ':' in host else host}:{port}/v1/realtime"
+def _check_certificate(settings: Settings) -> None:
+    if not settings.tls_cert:
+        raise InputError("--tls-key needs --tls-cert")
+    try:
+        # An empty password makes a locked key an error, where OpenSSL would stop to ask.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert, settings.tls_key, "")
+    except OSError as error:
+        cause = (
+            "they must be a PEM certificate and its own key, with no password"
+            if isinstance(error, ssl.SSLError)
+            else error.strerror
+        )
+        raise InputError(f"cannot use --tls-cert and --tls-key: {cause}") from error
 
 
 @contextlib.asynccontextmanager
 async def answering(gateway: Gateway, listener: socket.socket) -> AsyncIterator[None]:
     # asyncio turns Nagle's algorithm off only on sockets that name their protocol, which this one does not.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    http11.MAX_LINE_LENGTH = max(http11.MAX_LINE_LENGTH, client_secrets.MAX_LENGTH + 1000)
     config = uvicorn.Config(
         gateway.app,
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
+        ssl_certfile=gateway.settings.tls_cert,
+        ssl_keyfile=gateway.settings.tls_key,
         lifespan="off",
         log_level="warning",
         timeout_graceful_shutdown=2,
@@ -64,11 +83,12 @@ async def answering(gateway: Gateway, listener: socket.socket) -> AsyncIterator[
 
 
 @contextlib.asynccontextmanager
-async def serving(settings: Settings, listener: socket.socket, program: Program) -> AsyncIterator[Pool]:
+async def serving(settings: Settings, listener: socket.socket, program: Program) -> AsyncIterator[Gateway]:
     """Entered once the engines are warm. Calls end before the engines do."""
     gateway = Gateway(settings)
     async with contextlib.AsyncExitStack() as engines, answering(gateway, listener):
-        yield await engines.enter_async_context(gateway.running(program))
+        await engines.enter_async_context(gateway.running(program))
+        yield gateway
 
 
 def serve_until_stopped(settings: Settings, program: Program) -> None:
@@ -76,15 +96,14 @@ def serve_until_stopped(settings: Settings, program: Program) -> None:
 
     async def run(listener: socket.socket) -> None:
         stop = asyncio.Event()
-        async with serving(settings, listener, program) as pool:
+        async with serving(settings, listener, program) as gateway:
+            pool = gateway.admission.ready_pool()
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
             for spec in pool.menu.specs:
                 print(f"  {spec.stage:<5} {spec.name}{'' if pool.is_loaded(spec) else ' (on demand)'}")
             print("`antiphon engines` lists the others; --preset quality is wiser and slower.")
-            print(f"Ready in {time.monotonic() - began:.1f} s at {url_of(listener)}")
-            print(
-                f'Try it: antiphon replay --url {url_of(listener)} --say "What is the capital of France?"', flush=True
-            )
+            print(f"Ready in {time.monotonic() - began:.1f} s at {url_of(listener, tls=bool(settings.tls_cert))}")
+            print(invitation(settings, listener, gateway.guard.secrets), flush=True)
             await stop.wait()
 
     with listen(settings) as listener, contextlib.suppress(KeyboardInterrupt):

@@ -6,6 +6,7 @@ import contextlib
 import pydantic_core
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from antiphon.server.racing import first_to_end
 from antiphon.server.realtime import Connection, Terms
 from antiphon.server.realtime.announcer import Json
 
@@ -17,16 +18,12 @@ async def carry(socket: WebSocket, terms: Terms) -> asyncio.Task[None]:
     """Returns when the call is over, with the task that winds its program down."""
     outbox = _Outbox()
     connection = Connection(terms, outbox.put)
-    tasks: list[asyncio.Task[object]] = []
     try:
         await socket.accept("realtime" if "realtime" in socket.scope.get("subprotocols", []) else None)
-        ends = _read(socket, connection), outbox.drain(socket), outbox.overflow(), _hang_up(socket, connection)
-        tasks += map(asyncio.create_task, ends)
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        done.pop().result()
+        await first_to_end(
+            _read(socket, connection), outbox.drain(socket), outbox.overflow(), _hang_up(socket, connection)
+        )
     finally:
-        for task in tasks:
-            task.cancel()
         winding_down = connection.close()
     return winding_down
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from antiphon.metrics import live
+from antiphon.metrics import settling
 from antiphon.metrics.latency import split
 from antiphon.metrics.live import LiveCall
 from antiphon.metrics.prometheus import SIDES, Series
@@ -66,7 +66,7 @@ def endless_ipu(seconds):
 @pytest.mark.parametrize("entries", [random_call(0, 3600), endless_ipu(3600)], ids=["random", "endless_ipu"])
 def test_an_hour_takes_no_more_state_or_work_than_a_few_seconds(entries, monkeypatch):
     sizes = []
-    monkeypatch.setattr(live, "turn_taking", lambda spans: sizes.append(len(spans)) or turn_taking(spans))
+    monkeypatch.setattr(settling, "turn_taking", lambda spans: sizes.append(len(spans)) or turn_taking(spans))
     series = Series(max_calls=1)
     call = LiveCall(series)
     for entry in entries:

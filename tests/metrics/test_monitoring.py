@@ -23,6 +23,7 @@ from antiphon.metrics.prometheus import Series
 from antiphon.metrics.report import people
 from antiphon.server import serving
 from antiphon.server.app import Gateway
+from antiphon.server.invitation import url_of
 from antiphon.settings import Settings
 from tests import scripted
 
@@ -148,7 +149,7 @@ async def test_every_query_of_the_dashboard_has_data_after_one_call(tmp_path):
     with serving.listen(settings) as listener, scraping(tmp_path, f"127.0.0.1:{listener.getsockname()[1]}") as store:
         async with scripted.pool(engines) as gateway.admission.pool, serving.answering(gateway, listener):
             await store.until("antiphon_calls_total == 0")  # a rate needs a sample from before the call
-            await converse(serving.url_of(listener), engines)
+            await converse(url_of(listener), engines)
             await store.until("antiphon_calls_total == 1 and antiphon_live_calls == 0")
             answers = {
                 query: await store.values(string.Template(query).substitute(GRAFANA_VARIABLES)) for query in QUERIES

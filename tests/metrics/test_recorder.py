@@ -12,7 +12,7 @@ from antiphon.audio import Audio
 from antiphon.audio.files import read_audio
 from antiphon.metrics.prometheus import Series
 from antiphon.metrics.recorder import RATE, Recorder
-from antiphon.server.observers import Observers
+from antiphon.server.observers import Observers, opening_for, says_no
 from antiphon.settings import Settings
 from antiphon.timeline import ENTRY, Opening, Tick, Voice, Work
 
@@ -69,10 +69,22 @@ def test_each_side_lands_on_its_channel_at_its_time(tmp_path):
 
 @pytest.mark.parametrize(
     ("record_all", "consent", "stored"),
-    [(False, False, []), (False, True, ["given"]), (True, False, ["not_given"]), (True, True, ["given"])],
+    [
+        (False, "", []),
+        (False, "true", ["given"]),
+        (True, "", ["not_given"]),
+        (True, "true", ["given"]),
+        (True, "false", []),
+    ],
 )
 def test_a_call_is_stored_only_with_consent_or_when_all_are(tmp_path, record_all, consent, stored):
-    observers = Observers(Settings(record=tmp_path, record_all=record_all), Series(1), {}, consent=consent)
+    query = {"consent": consent}
+    observers = Observers(
+        Settings(record=tmp_path, record_all=record_all),
+        Series(1),
+        opening_for(query, {}),
+        objects=says_no(query, "consent"),
+    )
     observers.write(Tick(1, last=True))
     finish()
     assert [json.loads(path.read_text().splitlines()[0])["consent"] for path in tmp_path.glob("*.jsonl")] == stored

@@ -1,68 +1,15 @@
 """The server on a real loopback socket, with scripted engines."""
 
 import asyncio
-import base64
 import contextlib
 import json
-import logging
 
-import numpy as np
 import openai
 import pytest
-from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import ConnectionClosed
 
-from antiphon.audio import Audio
-from antiphon.audio.codecs import CODECS
-from antiphon.server import serving, websocket
-from antiphon.server.app import Gateway
-from antiphon.settings import Settings
-from tests import scripted
-
-
-class Server:
-    def __init__(self, gateway, engines, listener):
-        self.gateway, self.engines = gateway, engines
-        self.url, self.port = serving.url_of(listener), listener.getsockname()[1]
-
-    def dial(self, *, name="127.0.0.1", **how):
-        """`name` goes in the Host header alone."""
-        return connect(self.url.replace("127.0.0.1", name), host="127.0.0.1", proxy=None, **how)
-
-    async def admission(self, **how):
-        try:
-            async with self.dial(**how) as call:
-                return json.loads(await call.recv())["type"]
-        except InvalidStatus as refusal:
-            return refusal.response.status_code, json.loads(refusal.response.body)["error"]["code"]
-
-    async def readiness(self):
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
-        with contextlib.closing(writer):
-            writer.write(b"GET /readyz HTTP/1.0\r\n\r\n")
-            return int((await reader.read()).split()[1])
-
-    def speech(self, text):
-        samples = np.pad(self.engines.asr.speech(text), scripted.RATE // 2)
-        return base64.b64encode(CODECS["audio/pcm"].encode(Audio(samples, scripted.RATE))).decode()
-
-
-@pytest.fixture
-async def start(caplog, monkeypatch):
-    """Starts a server. Nothing that a client does may leave noise in its log."""
-    monkeypatch.setattr("logging.config.dictConfig", lambda _: None)  # or uvicorn's records would miss caplog
-    async with contextlib.AsyncExitStack() as stack:
-
-        async def start(**chosen):
-            settings = Settings(port=0, **chosen)
-            gateway, listener = Gateway(settings), stack.enter_context(serving.listen(settings))
-            engines = scripted.engines()
-            gateway.admission.pool = await stack.enter_async_context(scripted.pool(engines))
-            await stack.enter_async_context(serving.answering(gateway, listener))
-            return Server(gateway, engines, listener)
-
-        yield start
-    assert not [record for record in caplog.get_records("call") if record.levelno >= logging.WARNING]
+from antiphon.server import websocket
+from tests.servers import eventually
 
 
 async def send(call, kind, **fields):
@@ -74,12 +21,6 @@ async def read_until(call, kind):
     while not events or events[-1]["type"] != kind:
         events.append(json.loads(await call.recv()))
     return events
-
-
-async def eventually(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.01)
 
 
 async def test_the_openai_sdk_holds_a_call_with_only_its_url_changed(start):

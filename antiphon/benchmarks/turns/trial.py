@@ -12,7 +12,7 @@ from antiphon.audio.manifest import Clip
 from antiphon.clients.caller import Caller, calling
 from antiphon.clients.conditions import Conditions
 from antiphon.clients.exchange import REPLY_TIMEOUT_S
-from antiphon.clients.websocket import dial
+from antiphon.clients.dialling import dial
 
 Result = dict[str, Any]
 

@@ -63,8 +63,7 @@ class Announcer:
             self._item(stage, item)
 
     def announce_session(self, stage: str) -> None:
-        kind = "realtime.session" if self.session.type == "realtime" else "realtime.transcription_session"
-        self.send(f"session.{stage}", session={"id": self._session_id, "object": kind} | self.session.describe())
+        self.send(f"session.{stage}", session=self.session.describe(self._session_id))
 
     def own(self, kind: str, /, **fields: Any) -> None:
         """Antiphon's own events. A stock client takes them for errors, so only a client that asks gets them."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pydantic import ValidationError
 
 from antiphon import timeline
+from antiphon.audio import Audio
 from antiphon.audio.codecs import Decoder
 from antiphon.dialogue import events
 from antiphon.dialogue.call import Call
@@ -19,7 +20,9 @@ from antiphon.engines.pool import Lease, Pool
 from antiphon.errors import EngineError, ModelError
 from antiphon.server.realtime import requests
 from antiphon.server.realtime.announcer import Announcer, Json
+from antiphon.server.realtime.commentary import Commentary
 from antiphon.server.realtime.items import Items, decode_base64
+from antiphon.server.realtime.output_buffer import OutputBuffer
 from antiphon.server.realtime.refusal import Refusal, explain, parse
 from antiphon.server.realtime.session import Session
 
@@ -39,13 +42,15 @@ class Terms:
     tape: timeline.Tape
     on_bad_request: Callable[[], None]
     own_events: bool = False  # a stock client takes Antiphon's own events for errors
+    opening: timeline.Opening | None = None  # for a client that wants its whole timeline
     program: Program = field(default_factory=Program)
     call_id: str = field(default_factory=lambda: new_id("call"))
     details: Mapping[str, str] = field(default_factory=dict)
 
 
 class Connection:
-    def __init__(self, terms: Terms, send: Callable[[Json], None]) -> None:
+    def __init__(self, terms: Terms, send: Callable[[Json], None], output_rate: int | None = None) -> None:
+        """With `output_rate`, the transport takes the audio from `output` at its own pace, and no event holds any."""
         self.hung_up = asyncio.Event()  # by the agent
         self._terms, self._defaults, self._lease, self._session = terms, terms.defaults, terms.lease, terms.session
         history = History()
@@ -53,6 +58,8 @@ class Connection:
         self._decoder = Decoder(self._session.audio.input.codec)
         self._announcer.announce_session("created")
         self._announcer.engines(self._lease.order.names)
+        self.output = OutputBuffer(output_rate, self._announcer) if output_rate else None
+        self._commentary = Commentary(terms.opening, self._announcer) if terms.opening else None
         self._chronicle = Chronicle(self._on_entry, terms.tape)
         self.call = Call(
             self._lease.engines,
@@ -78,6 +85,15 @@ class Connection:
         except (EngineError, ModelError) as error:
             self._announcer.error("server_error", "engine_failed", str(error), event_id=_id_of(fields))
 
+    async def hear(self, audio: Audio) -> None:
+        """From a transport that has a line of its own for audio."""
+        if self.call.driver.buffered_s > MAX_BUFFER_S:  # such a client sends all the time, and clears when it needs to
+            self.call.driver.clear()
+        await self.call.driver.hear(audio)
+
+    def too_long_to_send(self) -> None:
+        self._announcer.error("server_error", "event_too_long", "An event was longer than this transport carries.")
+
     def close(self) -> asyncio.Task[None]:
         """To be called once. The task ends when the program's tools and hooks have."""
         self._lease.release()
@@ -86,10 +102,15 @@ class Connection:
     def _on_entry(self, entry: timeline.Entry) -> None:
         self._terms.write(entry)
         self._announcer.metrics(entry)
+        if self._commentary:
+            self._commentary(entry)
 
     def _on_event(self, event: events.Event) -> None:
         self._items.notice(event)
-        self._announcer(event)
+        if not (self.output and isinstance(event, events.ResponseAudio)):
+            self._announcer(event)
+        if self.output:
+            self.output.notice(event)
         if isinstance(event, events.HungUp):
             self.hung_up.set()
 
@@ -110,6 +131,8 @@ class Connection:
             case requests.Clear():
                 driver.clear()
                 self._announcer.send("input_audio_buffer.cleared")
+            case requests.ClearOutput():
+                self._clear_output()
             case requests.CreateItem():
                 await self._items.create(request)
             case requests.RetrieveItem():
@@ -160,6 +183,15 @@ class Connection:
         if not options.out_of_band and not driver.can_respond:
             raise Refusal("conversation_already_has_active_response", "A response is already in progress.")
         self.call.respond(options, request.metadata)
+
+    def _clear_output(self) -> None:
+        if self.output is None:
+            raise Refusal("invalid_event", "On a WebSocket the client does the playing; truncate the item instead.")
+        driver = self.call.driver
+        if driver.response and driver.response.options.spoken:
+            driver.cancel()
+        for response in self.output.clear():
+            driver.playback_stopped(response.item)
 
     def _cancel(self, response_id: str | None) -> None:
         driver = self.call.driver

@@ -30,6 +30,10 @@ class Clear(Model):
     type: Literal["input_audio_buffer.clear"]
 
 
+class ClearOutput(Model):
+    type: Literal["output_audio_buffer.clear"]
+
+
 class TextPart(Model):
     type: Literal["input_text", "output_text", "text"]
     text: Text
@@ -142,6 +146,7 @@ Request = (
     | Append
     | Commit
     | Clear
+    | ClearOutput
     | CreateItem
     | RetrieveItem
     | DeleteItem

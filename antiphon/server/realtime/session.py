@@ -109,6 +109,12 @@ class Sound(Model):
     output: Output = Output()
 
 
+class Own(Model):
+    """What the protocol has no field for."""
+
+    backchannels: bool
+
+
 class Session(Model):
     type: Literal["realtime", "transcription"] = "realtime"
     model: Name = "antiphon"
@@ -118,6 +124,7 @@ class Session(Model):
     audio: Sound = Sound()
     tools: Annotated[list[Function], Field(max_length=MAX_TOOLS), AfterValidator(_few_enough)] = []
     tool_choice: Literal["auto", "none", "required"] | NamedFunction = "auto"
+    antiphon: Own | None = None
 
     @model_validator(mode="after")
     def _can_be_obeyed(self) -> Self:
@@ -134,10 +141,12 @@ class Session(Model):
         kind = changes.get("type") or self.type  # unlike other things, a session keeps its fields when that changes
         return self.model_validate(_merge(self.model_dump() | {"type": kind}, changes))
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, session_id: str) -> dict[str, Any]:
         if self.type == "transcription":
-            return self.model_dump(include={"type": True, "audio": {"input"}})
-        return self.model_dump()
+            fields = self.model_dump(include={"type": True, "audio": {"input"}})
+            return {"id": session_id, "object": "realtime.transcription_session"} | fields
+        fields = self.model_dump(exclude=None if self.antiphon else {"antiphon"})
+        return {"id": session_id, "object": "realtime.session"} | fields
 
     def wishes(self, defaults: Options) -> Wishes:
         transcription, voice = self.audio.input.transcription or Transcription(), self.audio.output.voice
@@ -168,6 +177,7 @@ class Session(Model):
             turns=self._turn_options(defaults),
             reply=self.reply_options(defaults),
             language=self.wishes(defaults).language,
+            backchannels=self.antiphon.backchannels if self.antiphon else defaults.backchannels,
             answers=self.type == "realtime",
         )
 

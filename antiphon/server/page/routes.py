@@ -1,0 +1,93 @@
+"""The page's files, its configuration, and the ratings and reports that it sends."""
+
+import asyncio
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from aiortc import RTCIceServer
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+
+from antiphon.errors import InputError
+from antiphon.metrics import latency, ratings
+from antiphon.metrics.report import people
+from antiphon.server import bodies
+from antiphon.server.access import Guard, Refusal
+from antiphon.server.page.reports import MAX_AUDIO_S, Reports
+from antiphon.settings import Settings
+
+_FOLDER = Path(str(files("antiphon.clients") / "web"))
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+class Page:
+    def __init__(self, settings: Settings, guard: Guard, ice_servers: Sequence[RTCIceServer]) -> None:
+        self._settings, self._guard, self._ice_servers = settings, guard, ice_servers
+        self._reports = Reports(settings.machine.cache)
+        self._questions = ratings.questions(settings.rating_question)
+        self.routes: list[BaseRoute] = [
+            Route("/", self._index),
+            Route("/page/config", self._config),
+            Route("/page/ratings", self._rate, methods=["POST"]),
+            Route("/page/report", self._report, methods=["POST"]),
+            Mount("/static", _Revalidated(directory=_FOLDER)),
+        ]
+
+    def _index(self, _: Request) -> Response:
+        return Response((_FOLDER / "index.html").read_bytes(), headers=_HEADERS, media_type="text/html")
+
+    async def _config(self, request: Request) -> Response:
+        self._guard.caller(request)
+        settings = self._settings
+        return JSONResponse(
+            {
+                "storage": settings.record is not None,
+                "questions": self._questions,
+                "instructions": settings.instructions,
+                "eagerness": settings.eagerness,
+                "backchannels": settings.backchannels,
+                "ice_servers": [
+                    {"urls": server.urls}
+                    | ({"username": server.username, "credential": server.credential} if server.username else {})
+                    for server in self._ice_servers
+                ],
+                "people": {"per_minute": people.PER_MINUTE, "percent": people.PERCENT},
+                "latency_parts": latency.PARTS,
+                "report_audio_s": MAX_AUDIO_S,
+            },
+            headers={"Cache-Control": "no-store"},
+        )
+
+    async def _rate(self, request: Request) -> Response:
+        self._guard.caller(request)
+        rating = await bodies.validated(request, ratings.RATING)
+        if rating.question not in self._questions:
+            raise Refusal(400, "invalid_value", "There is no such question.")
+        try:
+            folder = self._settings.record
+            stored = folder is not None and await asyncio.to_thread(ratings.store, folder.expanduser(), rating)
+        except InputError as error:
+            raise Refusal(507, "not_stored", str(error)) from None
+        return JSONResponse({"stored": stored})
+
+    async def _report(self, request: Request) -> Response:
+        self._guard.caller(request)
+        return await self._reports.make(request)
+
+
+class _Revalidated(StaticFiles):
+    """Or a browser would mix the files of two releases."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_HEADERS)
+        return response

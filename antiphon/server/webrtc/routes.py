@@ -1,0 +1,89 @@
+"""POST /v1/realtime/calls, and hanging up."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Sequence
+
+from aiortc import RTCIceServer, RTCSessionDescription
+from starlette.requests import Request
+from starlette.responses import Response
+
+from antiphon.dialogue.history import new_id
+from antiphon.rtc.peer import LOOPBACK, interface_addresses
+from antiphon.server import bodies
+from antiphon.server.access import Guard, Refusal, is_loopback
+from antiphon.server.admission import Admission, Applicant
+from antiphon.server.webrtc import offer
+from antiphon.server.webrtc.line import LEAD_S, Line
+
+log = logging.getLogger(__name__)
+
+
+class Calls:
+    def __init__(self, guard: Guard, admission: Admission, ice_servers: Sequence[RTCIceServer]) -> None:
+        self._guard, self._admission, self._ice_servers = guard, admission, ice_servers
+        self._lines: dict[str, Line] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def create(self, request: Request) -> Response:
+        with self._admission.counting_refusals():
+            sessions = [self._guard.caller(request)]
+            if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+                parts = await bodies.text_parts(request)
+                sdp, sessions = parts.get("sdp", ""), [*sessions, bodies.json_object(parts.get("session", "{}"))]
+            else:
+                sdp = (await bodies.read(request)).decode(errors="replace")
+            address = request.client and request.client.host
+            beyond_loopback = bool(self._ice_servers) or not is_loopback(address)
+            description = offer.checked(sdp, reaches_out=beyond_loopback)
+            addresses = [LOOPBACK] * is_loopback(address) + interface_addresses() * beyond_loopback
+            applicant = Applicant(address, request.query_params, sessions, LEAD_S)
+            call_id, answer = new_id("rtc"), asyncio.get_running_loop().create_future()
+            self._tasks.add(task := asyncio.create_task(self._run(call_id, applicant, description, addresses, answer)))
+            task.add_done_callback(self._tasks.discard)
+            place = {"Location": f"{request.url.path}/{call_id}"}
+            return Response(await asyncio.shield(answer), 201, place, "application/sdp")
+
+    async def hang_up(self, request: Request) -> Response:
+        self._guard.caller(request)
+        if (line := self._lines.get(request.path_params["call_id"])) is None:
+            raise Refusal(404, "call_not_found", "There is no call with this id.")
+        line.ended.set()
+        return Response()
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """These calls outlive their requests, so the web server does not end them."""
+        try:
+            yield
+        finally:
+            for line in self._lines.values():
+                line.ended.set()
+            if self._tasks:
+                await asyncio.wait(self._tasks, timeout=2)
+
+    async def _run(
+        self,
+        call_id: str,
+        applicant: Applicant,
+        description: RTCSessionDescription,
+        addresses: Sequence[str],
+        answer: asyncio.Future[str],
+    ) -> None:
+        line = self._lines[call_id] = Line(self._ice_servers)
+        winding_down = None
+        try:
+            async with self._admission.admit(applicant) as terms:
+                answer.set_result(await line.answer(description, addresses))
+                winding_down = await line.carry(terms)
+        except Exception as error:
+            if answer.done():
+                log.exception("A WebRTC call failed")
+            else:
+                answer.set_exception(error)
+        finally:
+            del self._lines[call_id]
+            await line.close()
+        if winding_down:
+            await winding_down

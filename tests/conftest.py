@@ -1,0 +1,3 @@
+from tests.servers import start
+
+__all__ = ["start"]
