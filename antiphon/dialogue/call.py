@@ -2,7 +2,9 @@
 
 import asyncio
 import enum
-from collections.abc import Mapping
+import logging
+import re
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 
 from antiphon.dialogue import events
@@ -11,15 +13,19 @@ from antiphon.dialogue.chronicle import Chronicle
 from antiphon.dialogue.driver import Driver, Lasting, Request
 from antiphon.dialogue.hearing.ear import Ear
 from antiphon.dialogue.history import History, Item
+from antiphon.dialogue.keypad import Keypad
 from antiphon.dialogue.options import Options, ReplyOptions
 from antiphon.dialogue.out_of_band import OutOfBand
-from antiphon.dialogue.program import END_CALL, Program
+from antiphon.dialogue.program import END_CALL, Program, Telephone
 from antiphon.dialogue.program.errands import Errands, Round
 from antiphon.dialogue.program.handle import Handle
 from antiphon.dialogue.program.hooks import Hooks
 from antiphon.dialogue.relay import Relay
 from antiphon.engines import Engines, worker
 from antiphon.engines.e2e import DuplexModel
+from antiphon.errors import CallError
+
+log = logging.getLogger(__name__)
 
 GREETING_DELAY_S = 0.3  # for the client to choose its audio format
 MAX_TOOL_ROUNDS = 5  # after one turn of the user's; then the model must speak
@@ -43,9 +49,15 @@ class Call:
         *,
         call_id: str,
         details: Mapping[str, str],
+        number: str = "",
+        telephone: Telephone | None = None,
     ) -> None:
         worker.observer.set(chronicle.work)  # the tasks of this call inherit it
         self.engines, self.history = engines, history
+        self.telephone, self.keypad = telephone, Keypad(self.interrupt, self._on_keys)
+        # Only a plain number reaches the model: the rest of what a caller says of itself could be any text.
+        self._about_caller = f"\nThe caller's phone number is {number}." * bool(re.fullmatch(r"\+?[0-9]{2,20}", number))
+        self._transfer: Callable[[], Awaitable[None]] | None = None
         self.out_of_band = OutOfBand(self.history, emit)
         self._options, self._program, self._chronicle, self._tell = options, program, chronicle, emit
         self._loop = asyncio.get_running_loop()
@@ -58,7 +70,9 @@ class Call:
         self._hooks, self._errands = Hooks(program, handle, self.history), Errands(program.tools, handle, self._settle)
         self._lasting = Lasting(self.history, Ear(engines.vad), chronicle, self._on_event)
         self.driver = self._new_driver()
-        self._timers = [self._loop.call_later(GREETING_DELAY_S, self._greet)]
+        self._timers: list[asyncio.TimerHandle | asyncio.Task[None]] = [
+            self._loop.call_later(GREETING_DELAY_S, self._greet)
+        ]
 
     @property
     def language_setting(self) -> str:
@@ -99,6 +113,7 @@ class Call:
             self._closing = asyncio.create_task(self._wind_down())
             for timer in self._timers:
                 timer.cancel()
+            self.keypad.close()
             self.out_of_band.close()
             self.driver.close()
             self._chronicle.close()
@@ -115,8 +130,12 @@ class Call:
         if not self._closing and self._options.answers:
             self.driver.respond(Request(self._options.reply, script=text, patient=True))
 
-    def hang_up(self) -> None:
-        self._leaving = _Leaving.FOR_CERTAIN
+    def interrupt(self) -> None:
+        if not self._closing:
+            self.driver.cancel()
+
+    def hang_up(self, transfer: Callable[[], Awaitable[None]] | None = None) -> None:
+        self._leaving, self._transfer = _Leaving.FOR_CERTAIN, transfer
         self._settle()
 
     # What happens
@@ -159,7 +178,25 @@ class Call:
             self._follow_up()
         if self._leaving and not self.driver.responding and not self._errands.outstanding:
             self._leaving, delay = None, max(0.0, self._heard_by - self._loop.time()) + LINGER_S
-            self._timers.append(self._loop.call_later(delay, self._tell, events.HungUp()))
+            self._timers.append(asyncio.create_task(self._leave(delay)))
+
+    async def _leave(self, delay: float) -> None:
+        await asyncio.sleep(delay)
+        transfer, self._transfer = self._transfer, None
+        try:
+            if transfer:
+                await transfer()
+        except CallError as error:
+            log.warning("A transfer failed: %s", error)
+            self.add(Item("system", "The transfer failed. Tell the caller so.", private=True))
+            self._follow_up()
+        else:
+            self._tell(events.HungUp())
+
+    def _on_keys(self, keys: str) -> None:
+        self.add(Item("user", f"(On the keypad) {keys}", private=True))
+        if self._options.answers:
+            self.driver.respond(Request(self._effective_options.reply, patient=True))
 
     def _needs_words(self, finished: Round) -> bool:
         response = finished.response
@@ -199,6 +236,7 @@ class Call:
             return options
         if self._instructions is not None and options.instructions == self._options.reply.instructions:
             options = replace(options, instructions=self._instructions)
+        options = replace(options, instructions=options.instructions + self._about_caller)
         if options.tool_choice == "required":  # of the client's own tools
             return options
         return replace(options, tools=(*(tool.spec for tool in self._program.tools.values()), *options.tools))

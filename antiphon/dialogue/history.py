@@ -31,7 +31,7 @@ class Item:
     seconds: float = 0.0  # of its audio
     marks: list[tuple[float, int]] = field(default_factory=list)  # when each word sounds, and where it ends in `text`
     call: ToolCall | None = None
-    private: bool = False  # the server's own tool call or result, of which the client is not told
+    private: bool = False  # the server's own, such as its tool calls, of which the client is not told
     audio: Audio | None = None
     language: str = ENGLISH
 

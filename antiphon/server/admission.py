@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from antiphon.dialogue.options import Options, ReplyOptions, TurnOptions
-from antiphon.dialogue.program import Program
+from antiphon.dialogue.program import Program, Telephone
 from antiphon.engines.pool import Pool
 from antiphon.errors import ModelError
 from antiphon.metrics.prometheus import Series
 from antiphon.server.access import Refusal, is_loopback
-from antiphon.server.observers import Observers, opening_for, says_no, says_yes
+from antiphon.server.observers import Observers, Watcher, opening_for, says_no, says_yes
 from antiphon.server.realtime import Terms
 from antiphon.server.realtime.announcer import Json
 from antiphon.server.realtime.refusal import explain
@@ -31,6 +31,8 @@ class Applicant:
     details: Mapping[str, str] = field(default_factory=dict)  # such as the query of its URL
     sessions: Sequence[Json] = ()  # changes to the session, in order
     lead_s: float | None = None  # of a transport for which the server does the playing
+    number: str = ""
+    telephone: Telephone | None = None
 
 
 class Admission:
@@ -38,6 +40,7 @@ class Admission:
         self.pool: Pool | None = None  # set once the engines are warm
         self.program = Program()
         self.calls = 0
+        self.watchers: list[Watcher] = []
         self._settings, self._series = settings, series
         self._lag_timer: asyncio.TimerHandle | None = None
 
@@ -69,8 +72,12 @@ class Admission:
         try:
             yield
         except Refusal as refusal:
-            self._series.refused(refusal.code)
+            self.count_refusal(refusal.code)
             raise
+
+    def count_refusal(self, reason: str) -> None:
+        """`reason` is one of a fixed few, never a caller's text."""
+        self._series.refused(reason)
 
     def session_for(self, applicant: Applicant) -> Session:
         asked: Json = {"model": applicant.details.get("model") or None}
@@ -93,7 +100,7 @@ class Admission:
         except ModelError as error:
             raise Refusal(503, "engine_failed", str(error)) from None
         opening = opening_for(details, lease.order.names)
-        observers = Observers(self._settings, self._series, opening, objects=says_no(details, "consent"))
+        observers = Observers(self._settings, self._series, opening, self.watchers, objects=says_no(details, "consent"))
         return Terms(
             defaults,
             session,
@@ -107,6 +114,8 @@ class Admission:
             program=self.program,
             call_id=opening.call,
             details=details,
+            number=applicant.number,
+            telephone=applicant.telephone,
         )
 
     def _options(self, applicant: Applicant) -> Options:

@@ -3,14 +3,16 @@
 import datetime
 import functools
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from antiphon.audio import Audio
 from antiphon.metrics.live import LiveCall
 from antiphon.metrics.prometheus import Series
 from antiphon.metrics.recorder import Recorder
 from antiphon.settings import Settings
-from antiphon.timeline import Entry, Opening, Side
+from antiphon.timeline import Entry, Opening, Reader, Side
+
+Watcher = Callable[[Opening], Reader]  # told of each call as it starts, and gives a reader for its timeline
 
 
 def says_yes(query: Mapping[str, str], name: str) -> bool:
@@ -32,23 +34,27 @@ def opening_for(query: Mapping[str, str], engines: dict[str, str]) -> Opening:
 class Observers:
     """They start with the first entry, so a call that never connects leaves no trace."""
 
-    def __init__(self, settings: Settings, series: Series, opening: Opening, *, objects: bool) -> None:
+    def __init__(
+        self, settings: Settings, series: Series, opening: Opening, watchers: Sequence[Watcher], *, objects: bool
+    ) -> None:
         """`objects`: the caller has refused consent, which counts even where all calls are recorded."""
         wanted = opening.consent == "given" or (settings.record_all and not objects)
+        self._watchers = watchers
         self._series, self._opening, self._folder = series, opening, settings.record if wanted else None
 
     def write(self, entry: Entry) -> None:
         if self._recorder:
             self._recorder(entry)
-        self._live(entry)
+        for read in self._readers:
+            read(entry)
 
     def tape(self, side: Side, at: float, audio: Audio) -> None:
         if self._recorder:
             self._recorder.tape(side, at, audio)
 
     @functools.cached_property
-    def _live(self) -> LiveCall:
-        return LiveCall(self._series)
+    def _readers(self) -> list[Reader]:
+        return [LiveCall(self._series), *(watch(self._opening) for watch in self._watchers)]
 
     @functools.cached_property
     def _recorder(self) -> Recorder | None:

@@ -18,7 +18,9 @@ class CallHandle(Protocol):
     """A call, as tools and hooks see it. Its methods may be used from any thread."""
 
     id: str
-    details: Mapping[str, str]  # what the client said of itself, such as its URL's query; it may be untrue
+    details: Mapping[
+        str, str
+    ]  # what the client said of itself, such as its URL's query or its number; it may be untrue
     state: dict[str, Any]  # for the program's own use
 
     @property
@@ -33,6 +35,24 @@ class CallHandle(Protocol):
 
     def hang_up(self) -> None:
         """End the call, once all that the agent has to say has been heard."""
+
+    def interrupt(self) -> None:
+        """Stop the reply in progress."""
+
+    def press(self, keys: str) -> None:
+        """Send keypad tones. Raises `ToolError` unless the call is over SIP."""
+
+    def transfer(self, target: str) -> None:
+        """Pass the caller to a SIP address, once the agent has been heard. Raises `ToolError` unless over SIP."""
+
+
+class Telephone(Protocol):
+    """What a line can do besides carrying audio."""
+
+    def press(self, keys: str) -> None: ...
+
+    async def transfer(self, target: str) -> None:
+        """Returns once the target has taken the call. Raises `CallError` if it does not, and the call goes on."""
 
 
 @dataclass(frozen=True)

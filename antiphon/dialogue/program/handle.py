@@ -1,11 +1,14 @@
 """The `CallHandle` that tools and hooks get. They may run on other threads, so it hands their wishes to the loop."""
 
 import asyncio
+import functools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from antiphon.dialogue.program import Turn
+from antiphon.dialogue.keypad import KEYS
+from antiphon.dialogue.program import Telephone, Turn
 from antiphon.dialogue.program.hooks import turn_of
+from antiphon.errors import ToolError
 
 if TYPE_CHECKING:
     from antiphon.dialogue.call import Call
@@ -29,3 +32,20 @@ class Handle:
 
     def hang_up(self) -> None:
         self._on_loop(self._call.hang_up)
+
+    def interrupt(self) -> None:
+        self._on_loop(self._call.interrupt)
+
+    def press(self, keys: str) -> None:
+        if not set(keys) <= KEYS:
+            raise ToolError("the keys are 0 to 9, * and #")
+        self._on_loop(self._telephone.press, keys)
+
+    def transfer(self, target: str) -> None:
+        self._on_loop(self._call.hang_up, functools.partial(self._telephone.transfer, target))
+
+    @property
+    def _telephone(self) -> Telephone:
+        if self._call.telephone is None:
+            raise ToolError("this line cannot do that")
+        return self._call.telephone

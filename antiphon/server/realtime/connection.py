@@ -14,7 +14,7 @@ from antiphon.dialogue.call import Call
 from antiphon.dialogue.chronicle import Chronicle
 from antiphon.dialogue.history import History, new_id
 from antiphon.dialogue.options import Options
-from antiphon.dialogue.program import Program
+from antiphon.dialogue.program import Program, Telephone
 from antiphon.engines.e2e import DuplexModel
 from antiphon.engines.pool import Lease, Pool
 from antiphon.errors import EngineError, ModelError
@@ -46,6 +46,8 @@ class Terms:
     program: Program = field(default_factory=Program)
     call_id: str = field(default_factory=lambda: new_id("call"))
     details: Mapping[str, str] = field(default_factory=dict)
+    number: str = ""  # the caller's, from a telephone transport
+    telephone: Telephone | None = None
 
 
 class Connection:
@@ -70,6 +72,8 @@ class Connection:
             self._on_event,
             call_id=terms.call_id,
             details=terms.details,
+            number=terms.number,
+            telephone=terms.telephone,
         )
         self._items = Items(self.call, self._announcer)
 

@@ -1,0 +1,5 @@
+from antiphon.server.transport import Transport as _Base
+
+
+class Transport(_Base):
+    pass

@@ -1,0 +1,56 @@
+"""What the gateway needs of a transport whose calls outlive any HTTP request."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from typing import Any
+
+from starlette.routing import BaseRoute
+
+from antiphon.server.access import Guard
+from antiphon.server.admission import Admission
+from antiphon.settings import Settings
+
+log = logging.getLogger(__name__)
+
+GOODBYE_S = 2.0
+
+
+class Transport:
+    """One is made only if its setting is on. A bad setting raises `InputError`."""
+
+    def __init__(self, settings: Settings, guard: Guard, admission: Admission) -> None:
+        self.settings, self.guard, self.admission = settings, guard, admission
+        self.address = ""  # at which callers reach it, once it runs
+        self.stopping = asyncio.Event()  # each call ends when this is set
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def routes(self) -> Sequence[BaseRoute]:
+        return ()
+
+    @contextlib.asynccontextmanager
+    async def listening(self) -> AsyncIterator[None]:
+        yield
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Its calls get a moment to say goodbye before it stops listening."""
+        async with self.listening():
+            try:
+                yield
+            finally:
+                self.stopping.set()
+                if self._tasks:
+                    for late in (await asyncio.wait(self._tasks, timeout=GOODBYE_S))[1]:
+                        late.cancel()
+
+    def start_call(self, call: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(call))
+        task.add_done_callback(self._forget)
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("A call failed", exc_info=error)
