@@ -47,6 +47,23 @@ class Settings(BaseSettings):
     allow_origin: Several = Field((), description="origin whose pages may connect, such as https://example.com")
     ice_server: Several = Field((), description="stun:HOST, or turn:HOST,username=NAME,password_env=VARIABLE")
 
+    sip: str | None = Field(None, description="HOST:PORT on which to answer SIP calls")
+    sip_advertise: str | None = Field(None, description="the address that SIP peers should send to, behind NAT")
+    sip_register: str | None = Field(None, description="sip:USER@HOST with which to register at a PBX or trunk")
+    sip_password: SecretStr | None = Field(None, description="its password")
+    rtp_ports: str = Field("10000-10999", description="the range of UDP ports for SIP's audio")
+    audiosocket: str | None = Field(None, description="HOST:PORT on which to answer Asterisk's AudioSocket")
+    phone_peer: Several = Field(
+        ("127.0.0.0/8", "::1"), description="address or network that may call by SIP or AudioSocket"
+    )
+    twilio_auth_token: SecretStr | None = Field(
+        None, min_length=1, description="turns on /twilio/voice and /twilio/stream"
+    )
+    mqtt: str | None = Field(None, description="broker and topic prefix: mqtt[s]://[USER@]HOST[:PORT][/PREFIX]")
+    mqtt_password: SecretStr | None = Field(None, description="its password")
+    mqtt_ca: Path | None = Field(None, description="certificate authority for the broker, in place of the system's")
+    mqtt_transcripts: bool = Field(False, description="publish what is said, too")
+
     preset: Literal["fast", "quality"] = Field("fast", description="quality takes the 1.7B language model")
     vad: str = Field("silero", description="voice detector; `antiphon engines` lists the specs")
     turn: str = Field("head", description="end-of-turn engine")

@@ -65,7 +65,7 @@ async def start(caplog, monkeypatch):
             gateway, listener = Gateway(settings), stack.enter_context(serving.listen(settings))
             engines = scripted.engines()
             gateway.admission.pool = await stack.enter_async_context(scripted.pool(engines, others))
-            await stack.enter_async_context(gateway._webrtc.running())
+            await stack.enter_async_context(gateway.carrying_calls())
             await stack.enter_async_context(serving.answering(gateway, listener))
             return Server(gateway, engines, listener)
 

@@ -18,6 +18,8 @@ from antiphon.server.invitation import url_of
 from antiphon.server.serving import listen, serving
 from antiphon.settings import Settings
 
+_NOT_FOR_A_PRIVATE_SERVER = ("tls_cert", "tls_key", "sip", "audiosocket", "twilio_auth_token", "mqtt")
+
 
 @contextlib.contextmanager
 def target(url: str | None, settings: Settings) -> Iterator[tuple[str, str | None]]:
@@ -27,7 +29,7 @@ def target(url: str | None, settings: Settings) -> Iterator[tuple[str, str | Non
         return
     key = secrets.token_urlsafe()
     private = settings.model_copy(
-        update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key), "tls_cert": None, "tls_key": None}
+        update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key), **dict.fromkeys(_NOT_FOR_A_PRIVATE_SERVER)}
     )
     fetch(private.wanted, private.machine.cache)
     print("Starting a server", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import pkgutil
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
@@ -25,9 +26,18 @@ from antiphon.server.access import Guard, Refusal
 from antiphon.server.admission import Admission, Applicant
 from antiphon.server.client_secrets import MAX_LENGTH, SecretRequest
 from antiphon.server.page.routes import Page
+from antiphon.server.transport import Transport
 from antiphon.server.webrtc.routes import Calls
 from antiphon.settings import Settings
 from antiphon.tools import by_name, mcp
+
+# By the setting that turns each on. Their libraries are imported only then.
+_OPTIONAL_TRANSPORTS = {
+    "sip": "phone.sip",
+    "audiosocket": "phone.audiosocket",
+    "twilio_auth_token": "phone.twilio",
+    "mqtt": "mqtt",
+}
 
 
 class Gateway:
@@ -37,6 +47,11 @@ class Gateway:
         self.guard = Guard(settings.api_key.get_secret_value() if settings.api_key else None, settings.allow_origin)
         ice_servers = list(map(ice_server, settings.ice_server))
         self._webrtc = Calls(self.guard, self.admission, ice_servers)
+        self.transports: list[Transport] = [
+            pkgutil.resolve_name(f"{__package__}.{module}:Transport")(settings, self.guard, self.admission)
+            for setting, module in _OPTIONAL_TRANSPORTS.items()
+            if getattr(settings, setting)
+        ]
         api = [
             Route("/models", self._models),
             WebSocketRoute("/realtime", self._call),
@@ -53,6 +68,7 @@ class Gateway:
             Route("/metrics", self._metrics),
             Mount("/v1", routes=api, middleware=[cors]),
             *Page(settings, self.guard, ice_servers).routes,
+            *(route for transport in self.transports for route in transport.routes),
         ]
         self.app = Starlette(routes=routes, exception_handlers={Refusal: _refuse})
 
@@ -61,14 +77,22 @@ class Gateway:
         """Entered once the engines are warm; until then, /readyz and calls are answered with 503."""
         settings = self.settings
         pool = Pool(settings.menu, settings.machine, settings.language, settings.memory_budget_mb)
-        async with mcp.connected(settings.mcp) as remote_tools, pool, self._webrtc.running():
+        async with mcp.connected(settings.mcp) as remote_tools, pool:
             tools = by_name([*program.tools.values(), *remote_tools, *[END_CALL] * settings.end_call])
             gc.freeze()  # a full collection over all that was imported would stall the audio
             self.admission.pool, self.admission.program = pool, replace(program, tools=tools)
             try:
-                yield
+                async with self.carrying_calls():
+                    yield
             finally:
                 self.admission.pool = None
+
+    @contextlib.asynccontextmanager
+    async def carrying_calls(self) -> AsyncIterator[None]:
+        async with contextlib.AsyncExitStack() as exits:
+            for transport in (self._webrtc, *self.transports):
+                await exits.enter_async_context(transport.running())
+            yield
 
     async def _ready(self, _: Request) -> Response:
         return PlainTextResponse("ready\n") if self.admission.pool else PlainTextResponse("loading\n", 503)

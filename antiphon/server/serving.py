@@ -103,6 +103,8 @@ def serve_until_stopped(settings: Settings, program: Program) -> None:
                 print(f"  {spec.stage:<5} {spec.name}{'' if pool.is_loaded(spec) else ' (on demand)'}")
             print("`antiphon engines` lists the others; --preset quality is wiser and slower.")
             print(f"Ready in {time.monotonic() - began:.1f} s at {url_of(listener, tls=bool(settings.tls_cert))}")
+            for transport in gateway.transports:
+                print(f"Also at {transport.address}")
             print(invitation(settings, listener, gateway.guard.secrets), flush=True)
             await stop.wait()
 

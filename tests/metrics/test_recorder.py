@@ -83,6 +83,7 @@ def test_a_call_is_stored_only_with_consent_or_when_all_are(tmp_path, record_all
         Settings(record=tmp_path, record_all=record_all),
         Series(1),
         opening_for(query, {}),
+        [],
         objects=says_no(query, "consent"),
     )
     observers.write(Tick(1, last=True))
