@@ -90,7 +90,8 @@ class Gateway:
     @contextlib.asynccontextmanager
     async def carrying_calls(self) -> AsyncIterator[None]:
         async with contextlib.AsyncExitStack() as exits:
-            for transport in (self._webrtc, *self.transports):
+            await exits.enter_async_context(self._webrtc.running())
+            for transport in self.transports:
                 await exits.enter_async_context(transport.running())
             yield
 
