@@ -10,6 +10,7 @@ from antiphon.benchmarks.turns import SCENARIOS
 from antiphon.cli import commands
 from antiphon.cli.analyze import analyze
 from antiphon.cli.engines import list_engines
+from antiphon.cli.export import export
 from antiphon.settings import Settings
 
 Parser = argparse.ArgumentParser
@@ -38,6 +39,9 @@ def build_parser() -> Parser:
     )
 
     _analyze_flags(_command(top, "analyze", "report on recorded conversations", analyze, ["cache_dir"]))
+
+    purpose = "make a data set of the calls that were recorded with consent, and sum up their ratings"
+    _export_flags(top.add_parser("export", help=purpose, description=purpose))
 
     purpose = "list the kinds of engine, and what each needs"
     top.add_parser("engines", help=purpose, description=purpose).set_defaults(run=list_engines)
@@ -96,6 +100,14 @@ def _analyze_flags(parser: Parser) -> None:
     quality.add_argument("--utmos", metavar="MODEL", help="UTMOS: a torch.hub repository or its folder")
     quality.add_argument("--ssqa", metavar="MODEL", help="SSQA: a torch.hub repository or its folder")
     quality.add_argument("--dialogue-model", metavar="MODEL", help="scores each reply given the user's turn")
+
+
+def _export_flags(parser: Parser) -> None:
+    parser.set_defaults(run=export)
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that was given to --record")
+    parser.add_argument("--out", type=Path, metavar="OUT", help="a new folder (default: DIR-export, beside DIR)")
+    parser.add_argument("--upload", metavar="REPO", help="also upload it to a new, private Hugging Face data set")
+    parser.add_argument("--public", action="store_true", help="let everybody see the uploaded data set")
 
 
 def _group(

@@ -1,5 +1,7 @@
 """What callers thought of each reply. They are stored beside the call, in NAME.ratings, one JSON object a line."""
 
+import codecs
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -13,6 +15,8 @@ from antiphon.errors import InputError
 from antiphon.timeline import Opening
 
 SUFFIX = ".ratings"
+FORMAT = 1
+WORST, BEST = 1, 4
 MAX_BYTES = 1 << 20  # for one call
 USUAL_QUESTIONS = (
     "naturalness=How natural did this reply sound?",
@@ -27,7 +31,7 @@ class Rating:
     call: Annotated[str, Field(pattern=r"^[0-9a-f-]{1,64}$")]
     item: Annotated[str, Field(pattern=r"^item_[0-9a-f]{1,64}$")]
     question: Annotated[str, Field(max_length=64)]
-    score: Annotated[int, Field(ge=1, le=4, strict=True)]  # 4 is the best
+    score: Annotated[int, Field(ge=WORST, le=BEST, strict=True)]
     format: Literal[1] = 1
 
 
@@ -62,3 +66,28 @@ def store(folder: Path, rating: Rating) -> bool:
     except OSError as error:
         raise InputError(f"The rating could not be stored: {error.strerror}.") from error
     return True
+
+
+def read(path: Path) -> tuple[list[Rating], int]:
+    """The ratings that stand, and the number of damaged lines. A call that nobody rated has no file."""
+    try:
+        lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
+    except FileNotFoundError:
+        return [], 0
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    found = [_rating(line, path) for line in lines if line.strip()]
+    latest = {(rating.call, rating.item, rating.question): rating for rating in found if rating}
+    return list(latest.values()), found.count(None)
+
+
+def _rating(line: bytes, path: Path) -> Rating | None:
+    try:
+        match json.loads(line):
+            case {"format": int(version)} if version > FORMAT:
+                raise InputError(
+                    f"{path}: the ratings have format {version}, and this Antiphon reads {FORMAT}; upgrade it"
+                )
+        return RATING.validate_json(line)
+    except (ValueError, RecursionError):
+        return None

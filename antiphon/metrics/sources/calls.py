@@ -16,7 +16,7 @@ from antiphon.timeline import ENTRY, FORMAT, Contest, Entry, Opening, Said, Stag
 
 
 def read_call(path: Path) -> Recording:
-    entries, audio = list(_entries(path)), path.with_suffix(".flac")
+    entries, audio = list(read_entries(path)), path.with_suffix(".flac")
     ended = any(isinstance(entry, Tick) and entry.last for entry in entries)
     return replace(
         from_timeline(path.stem, entries, audio if audio.exists() else None),
@@ -44,7 +44,7 @@ def _turns(entries: Sequence[Entry]) -> list[Said]:
     return sorted((replace(turn, text=turn.text.strip()) for turn in turns.values()), key=lambda turn: turn.start)
 
 
-def _entries(path: Path) -> Iterator[Entry]:
+def read_entries(path: Path) -> Iterator[Entry]:
     for index, (place, line) in enumerate(numbered_lines(path)):
         try:
             fields = json.loads(line)
