@@ -96,8 +96,8 @@ def test_clips_hold_the_recorded_samples_even_where_they_overlap(calls, out):
     path = record(calls, "a", [*exchange(1, 1), *exchange(2, 3.5), *exchange(3, 20)])
     export(calls)
     whole = soundfile.read(path.with_suffix(".flac"), dtype="int16")[0]
-    *heard, lost = rows(out, "file_name", "start_s", "end_s")
-    assert [row[1:] for row in heard] == [(0.7, 4.3), (3.2, 6.8)] and lost[0] is None
+    heard = rows(out, "file_name", "start_s", "end_s")
+    assert [row[1:] for row in heard] == [(0.7, 4.3), (3.2, 6.8)] and len(sheet(out / "replies.csv")) == 3
     for name, start, end in heard:
         clip = soundfile.read(out / "train" / name, dtype="int16")[0]
         assert np.array_equal(clip, whole[round(start * RATE) : round(end * RATE)])
@@ -127,6 +127,13 @@ def test_each_reply_gets_the_words_that_it_answers(calls, out):
     assert rows(out, "user_text", "agent_text") == [("", "Hello."), ("What is", "I"), ("What is the time?", "Noon.")]
 
 
+def test_a_turn_that_began_while_a_reply_was_being_made_is_left_for_the_next(calls, out):
+    slow = [Said("user", "u1", 1, 2, "First."), Stages("item_1", 2, 2.1, 3.2, 3.2, 3.3, 3.3, 3.3, 3.4)]
+    record(calls, "a", [*slow, *exchange(2, 3, "Second.")])
+    export(calls)
+    assert rows(out, "user_text") == [("First.",), ("Second.",)]
+
+
 def test_the_last_rating_stands_and_stray_or_torn_ones_are_counted(calls, out, capsys):
     given = [("item_1", "fit", 1), ("item_1", "fit", 3), ("item_f1", "fit", 4), ("item_9", "fit", 4)]
     path = record(calls, "a", ratings=given).with_suffix(".ratings")
@@ -142,6 +149,7 @@ def test_the_interval_counts_calls_and_not_ratings(calls, out, capsys):
         entries = [*exchange(1, 1, gap=0.3), *exchange(2, 5, gap=0.3 + number / 10)]
         record(calls, f"a{number}", entries, ratings=[("item_1", "fit", score), ("item_2", "fit", score)])
     record(calls, "b", llm="tiny", ratings=[("item_1", "fit", 1)])
+    record(calls, "c", llm="tiny", ratings=[("item_1", "fit", 1)])
     export(calls)
     small, tiny = sheet(out / "summary.csv")
     figures = [float(small[name]) for name in ("ratings", "mean", "low", "high", "median_gap_ms")]
@@ -163,15 +171,12 @@ def test_damage_costs_no_more_than_it_must(calls, out, capsys, caplog):
     record(calls, "0", [])
     shutil.copy(killed, calls / "a copy.jsonl")
     assert export(calls) == 0
-    assert rows(out, "call", "outcome", "file_name") == [
-        ("a", "unfinished", "000002/001.flac"),
-        ("b", "completed", None),
-        ("c", "completed", None),
-    ]
+    assert rows(out, "call", "outcome", "file_name") == [("a", "unfinished", "000002/001.flac")]
+    assert [row["call"] for row in sheet(out / "replies.csv")] == ["a", "b", "c"]
     printed = capsys.readouterr()
     for part in (
         "as far as they go: 1",
-        "audio: 2",
+        "summary: 2",
         "2 unreadable",
         "1 with no timeline",
         "1 with no reply",

@@ -61,7 +61,8 @@ def seen_from_root(row: Row) -> Row:
 
 def write(folder: Path, columns: Mapping[str, str], rows: Sequence[Row], summary: str) -> None:
     with (folder / SPLIT / "metadata.jsonl").open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        # `datasets` fails on a row without a file.
+        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows if row["file_name"])
     (folder / "README.md").write_text(_card(columns, summary), encoding="utf-8", errors="replace")
 
 

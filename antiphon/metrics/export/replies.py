@@ -10,6 +10,7 @@ from antiphon.printable import printable
 from antiphon.timeline import Ended, Entry, Opening, Said, Stages, Switch
 
 MARGIN_S = 0.3  # around a clip, since the times of words are estimates
+SLACK_S = 0.05  # between two entries' ideas of when a turn ended
 STAGES = ("asr", "turn", "llm", "tts", "e2e")
 
 
@@ -71,8 +72,9 @@ def replies_in(entries: Sequence[Entry], ratings: Sequence[Rating]) -> list[Repl
     replies: list[Reply] = []
     for response in _responses(entries, ratings):
         began = response.began
-        due = [turn for turn in waiting if _answerable_from(turn) <= began]
-        waiting = [turn for turn in waiting if _answerable_from(turn) > began]
+        heard_until = response.stages.speech_end + SLACK_S if response.stages else began
+        due = [turn for turn in waiting if _answerable_from(turn) <= heard_until]
+        waiting = [turn for turn in waiting if _answerable_from(turn) > heard_until]
         replaced = {turn.replaces for turn in due}
         turns = sorted((turn for turn in due if turn.item not in replaced), key=lambda turn: turn.start)
         replies.append(

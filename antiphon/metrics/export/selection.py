@@ -34,7 +34,7 @@ class Tally:
         if self.unfinished:
             yield f"Calls that were still going on or were cut off, exported as far as they go: {self.unfinished}."
         if self.replies_without_audio:
-            yield f"Replies without audio: {self.replies_without_audio}."
+            yield f"Replies without audio, only in the CSV files and the summary: {self.replies_without_audio}."
         for what, reasons in (("Calls", +self.calls_left_out), ("Ratings", +self.ratings_left_out)):
             if reasons:
                 yield f"{what} left out: {', '.join(f'{count} {reason}' for reason, count in reasons.items())}."

@@ -67,11 +67,13 @@ def _opinion(question: str, calls: Sequence[Sequence[int]]) -> Opinion:
     """One caller's ratings are not independent, so the standard error is clustered by call."""
     count, clusters = sum(map(len, calls)), len(calls)
     mean = sum(map(sum, calls)) / count
-    if clusters < 2:
+    by_call = sum((sum(scores) - mean * len(scores)) ** 2 for scores in calls)
+    by_rating = sum((score - mean) ** 2 for scores in calls for score in scores)
+    squares = max(by_call, by_rating)  # a few calls can agree by chance
+    if clusters < 2 or not squares:
         return Opinion(question, count, clusters, round(mean, 3))
-    squares = sum((sum(scores) - mean * len(scores)) ** 2 for scores in calls)
     margin = _student_t(clusters - 1) * math.sqrt(squares * clusters / (clusters - 1)) / count
-    low, high = max(WORST, mean - margin), min(BEST, mean + margin)
+    low, high = max(float(WORST), mean - margin), min(float(BEST), mean + margin)
     return Opinion(question, count, clusters, round(mean, 3), round(low, 3), round(high, 3))
 
 
@@ -99,7 +101,7 @@ def _lines(system: System) -> Iterator[str]:
     width = max((len(opinion.question) for opinion in system.opinions), default=0)
     for opinion in system.opinions:
         interval = (
-            "no interval from one call"
+            f"no interval from {'one call' if opinion.rated_calls == 1 else 'ratings that are all equal'}"
             if opinion.low is None
             else f"{CONFIDENCE:.0%} interval {opinion.low:.2f} to {opinion.high:.2f}, from {opinion.rated_calls} calls"
         )
