@@ -54,7 +54,7 @@ class Call:
     ) -> None:
         worker.observer.set(chronicle.work)  # the tasks of this call inherit it
         self.engines, self.history = engines, history
-        self.telephone, self.keypad = telephone, Keypad(self.interrupt, self._on_keys)
+        self.telephone, self.keypad = telephone, Keypad(self._on_key, self._on_keys)
         # Only a plain number reaches the model: the rest of what a caller says of itself could be any text.
         self._about_caller = f"\nThe caller's phone number is {number}." * bool(re.fullmatch(r"\+?[0-9]{2,20}", number))
         self._transfer: Callable[[], Awaitable[None]] | None = None
@@ -135,7 +135,7 @@ class Call:
             self.driver.cancel()
 
     def hang_up(self, transfer: Callable[[], Awaitable[None]] | None = None) -> None:
-        self._leaving, self._transfer = _Leaving.FOR_CERTAIN, transfer
+        self._leaving, self._transfer = _Leaving.FOR_CERTAIN, transfer or self._transfer
         self._settle()
 
     # What happens
@@ -178,11 +178,11 @@ class Call:
             self._follow_up()
         if self._leaving and not self.driver.responding and not self._errands.outstanding:
             self._leaving, delay = None, max(0.0, self._heard_by - self._loop.time()) + LINGER_S
-            self._timers.append(asyncio.create_task(self._leave(delay)))
+            self._timers.append(asyncio.create_task(self._leave(delay, self._transfer)))
+            self._transfer = None
 
-    async def _leave(self, delay: float) -> None:
+    async def _leave(self, delay: float, transfer: Callable[[], Awaitable[None]] | None) -> None:
         await asyncio.sleep(delay)
-        transfer, self._transfer = self._transfer, None
         try:
             if transfer:
                 await transfer()
@@ -192,6 +192,11 @@ class Call:
             self._follow_up()
         else:
             self._tell(events.HungUp())
+
+    def _on_key(self) -> None:
+        if self._leaving is _Leaving.UNLESS_INTERRUPTED:
+            self._leaving = None
+        self.interrupt()
 
     def _on_keys(self, keys: str) -> None:
         self.add(Item("user", f"(On the keypad) {keys}", private=True))

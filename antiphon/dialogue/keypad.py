@@ -9,24 +9,28 @@ MAX_KEYS = 64
 
 
 class Keypad:
-    def __init__(self, on_first: Callable[[], None], on_entry: Callable[[str], None]) -> None:
-        self._on_first, self._on_entry = on_first, on_entry
+    def __init__(self, on_key: Callable[[], None], on_entry: Callable[[str], None]) -> None:
+        self._on_key, self._on_entry = on_key, on_entry
         self._keys = ""
+        self._closed = False
         self._timer: asyncio.TimerHandle | None = None
 
     def pressed(self, key: str) -> None:
-        if key not in KEYS:
+        if key not in KEYS or self._closed:
             return
-        if not self._keys:
-            self._on_first()
+        self._on_key()
         self._keys += key
-        self.close()
+        self._stop_timer()
         if key == "#" or len(self._keys) >= MAX_KEYS:
             self._finish()
         else:
             self._timer = asyncio.get_running_loop().call_later(BETWEEN_KEYS_S, self._finish)
 
     def close(self) -> None:
+        self._closed = True
+        self._stop_timer()
+
+    def _stop_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
 

@@ -42,9 +42,14 @@ class Transport:
                 yield
             finally:
                 self.stopping.set()
-                if self._tasks:
-                    for late in (await asyncio.wait(self._tasks, timeout=GOODBYE_S))[1]:
-                        late.cancel()
+                await self._await_calls()
+                for late in self._tasks:
+                    late.cancel()
+                await self._await_calls()  # they still have sockets to close
+
+    async def _await_calls(self) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=GOODBYE_S)
 
     def start_call(self, call: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(call))

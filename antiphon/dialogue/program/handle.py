@@ -38,7 +38,7 @@ class Handle:
 
     def press(self, keys: str) -> None:
         if not set(keys) <= KEYS:
-            raise ToolError("the keys are 0 to 9, * and #")
+            raise ToolError("the keys are 0 to 9, *, # and A to D")
         self._on_loop(self._telephone.press, keys)
 
     def transfer(self, target: str) -> None:

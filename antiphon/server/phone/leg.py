@@ -13,7 +13,9 @@ FRAME_S = 0.02
 LEAD_S = 0.06  # the audio waits here and not in the network, so this need only outlast a busy moment
 DEAD_AFTER_S = 15.0  # with nothing from the far end
 LONGEST_HOLD_S = 1800.0
-MAX_UNHEARD = 3000  # a minute of packets; a sender this far ahead is cut off
+MAX_UNHEARD_S = 60.0  # a sender this far ahead is cut off
+
+_Arrival = Audio | str | bool  # or a key, or whether the call is on hold
 
 
 class Leg:
@@ -23,7 +25,8 @@ class Leg:
         """`send` gets a frame at `rate` every 20 ms, silent when the agent is."""
         self.ended = asyncio.Event()
         self.rate, self._send = rate, send
-        self._inbox: asyncio.Queue[Audio | str | bool] = asyncio.Queue()
+        self._inbox: asyncio.Queue[_Arrival] = asyncio.Queue()
+        self._unheard_s = 0.0
         self._held = False
 
     def heard(self, audio: Audio) -> None:
@@ -47,10 +50,11 @@ class Leg:
             winding_down = connection.close()
         return winding_down
 
-    def _put(self, arrival: Audio | str | bool) -> None:
-        if self._inbox.qsize() > MAX_UNHEARD:
+    def _put(self, arrival: _Arrival) -> None:
+        if self._unheard_s > MAX_UNHEARD_S:
             self.ended.set()
         else:
+            self._unheard_s += _weight_s(arrival)
             self._inbox.put_nowait(arrival)
 
     async def _hear(self, connection: Connection) -> None:
@@ -58,10 +62,9 @@ class Leg:
             while True:
                 async with asyncio.timeout(LONGEST_HOLD_S if self._held else DEAD_AFTER_S):
                     arrival = await self._inbox.get()
+                self._unheard_s -= _weight_s(arrival)
                 if isinstance(arrival, bool):
                     self._held = arrival
-                    if arrival:
-                        connection.call.interrupt()
                 elif isinstance(arrival, str):
                     connection.call.keypad.pressed(arrival)
                 elif not self._held:
@@ -71,5 +74,12 @@ class Leg:
     async def _speak(self, connection: Connection) -> None:
         assert connection.output
         async for _ in beats(FRAME_S):
+            if self._held and connection.call.driver.responding:  # or it would be played late, or count as heard
+                connection.call.interrupt()
+            frame = connection.output.take(round(FRAME_S * self.rate))
             if not self._held:
-                self._send(connection.output.take(round(FRAME_S * self.rate)))
+                self._send(frame)
+
+
+def _weight_s(arrival: _Arrival) -> float:
+    return max(arrival.seconds, FRAME_S) if isinstance(arrival, Audio) else FRAME_S

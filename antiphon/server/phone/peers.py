@@ -10,7 +10,7 @@ from antiphon.errors import InputError
 def host_and_port(flag: str, text: str) -> tuple[str, int]:
     try:
         parts = urlsplit(f"//{text}")
-        if parts.hostname and parts.port is not None:
+        if parts.hostname and parts.port is not None and parts.netloc == text and "@" not in text:
             return parts.hostname, parts.port
     except ValueError:
         pass
@@ -25,6 +25,9 @@ class Peers:
             raise InputError("each --phone-peer must be an address or a network, such as 192.0.2.0/24") from None
 
     def __contains__(self, host: str) -> bool:
-        address = ipaddress.ip_address(host.partition("%")[0])
+        try:
+            address = ipaddress.ip_address(host.partition("%")[0])
+        except ValueError:
+            return False
         address = getattr(address, "ipv4_mapped", None) or address
         return any(address in network for network in self._networks)
