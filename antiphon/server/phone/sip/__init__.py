@@ -1,5 +1,5 @@
-from antiphon.server.transport import Transport as _Base
+"""Answers and places SIP calls."""
 
+from antiphon.server.phone.sip.transport import Transport
 
-class Transport(_Base):
-    pass
+__all__ = ["Transport"]
