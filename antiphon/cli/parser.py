@@ -11,6 +11,7 @@ from antiphon.cli import commands
 from antiphon.cli.analyze import analyze
 from antiphon.cli.engines import list_engines
 from antiphon.cli.export import export
+from antiphon.cli.talk import talk
 from antiphon.settings import Settings
 
 Parser = argparse.ArgumentParser
@@ -25,6 +26,8 @@ def build_parser() -> Parser:
     top = parser.add_subparsers(required=True, metavar="COMMAND")
 
     _command(top, "serve", "run the server", commands.serve, Settings.model_fields)
+
+    _talk_flags(_command(top, "talk", "call a server with the microphone and loudspeaker", talk, OWN_SERVER_SETTINGS))
 
     replay = _command(top, "replay", "play audio files to a server as one call", commands.replay, OWN_SERVER_SETTINGS)
     replay.add_argument("files", nargs="*", type=Path, metavar="FILE", help="one turn each, in any common format")
@@ -81,6 +84,13 @@ def build_parser() -> Parser:
     )
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the weights and the features go")
     return parser
+
+
+def _talk_flags(parser: Parser) -> None:
+    parser.add_argument("url", nargs="?", metavar="URL", help="any that replay takes; without it, a server is started")
+    parser.add_argument("--list-devices", action="store_true", help="list the sound devices, and make no call")
+    for side in ("microphone", "loudspeaker"):
+        parser.add_argument(f"--{side}", metavar="DEVICE", help="its number or a part of its name")
 
 
 def _analyze_flags(parser: Parser) -> None:
