@@ -1,5 +1,5 @@
-from antiphon.server.transport import Transport as _Base
+"""MQTT. `reports` tells of every call, `commands` steers any of them, and `devices` carries calls of its own."""
 
+from antiphon.server.mqtt.transport import Transport
 
-class Transport(_Base):
-    pass
+__all__ = ["Transport"]
