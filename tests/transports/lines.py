@@ -1,7 +1,8 @@
-"""A telephone on a `Leg`, with no socket between them: G.711 both ways, on whichever clock the test has."""
+"""For tests of telephone lines. A `Handset` is on a `Leg` with no socket between them, and G.711 both ways."""
 
 import asyncio
 import contextlib
+import re
 
 import numpy as np
 
@@ -30,6 +31,26 @@ def sounding_s(samples):
     """For how long there is sound in samples at 8 kHz."""
     frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
     return np.count_nonzero(frames.std(1) > 0.003) * FRAME_S
+
+
+def said(call):
+    return [turn.text for turn in call.turns]
+
+
+def answered_calls(server):
+    """A list that gets the handle of each call."""
+    calls = []
+
+    async def note(call):
+        calls.append(call)
+
+    server.gateway.admission.program = Program(on_start=[note])
+    return calls
+
+
+def refusals(server):
+    counts = re.findall(r'refusals_total{reason="(\w+)"} (\d+)', server.gateway._series.render()[0].decode())
+    return {reason: int(count) for reason, count in counts if int(count)}
 
 
 class Handset:
@@ -65,7 +86,7 @@ class Handset:
 
     @property
     def said(self):
-        return [turn.text for turn in self.call.turns]
+        return said(self.call)
 
 
 @contextlib.asynccontextmanager
