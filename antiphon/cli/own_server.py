@@ -14,8 +14,11 @@ from pydantic import SecretStr
 from antiphon.dialogue.program import Program
 from antiphon.engines.pool import fetch
 from antiphon.errors import AntiphonError, CallError
-from antiphon.server.serving import listen, serving, url_of
+from antiphon.server.invitation import url_of
+from antiphon.server.serving import listen, serving
 from antiphon.settings import Settings
+
+_NOT_FOR_A_PRIVATE_SERVER = ("tls_cert", "tls_key", "sip", "audiosocket", "twilio_auth_token", "mqtt")
 
 
 @contextlib.contextmanager
@@ -25,7 +28,9 @@ def target(url: str | None, settings: Settings) -> Iterator[tuple[str, str | Non
         yield url, settings.api_key.get_secret_value() if settings.api_key else None
         return
     key = secrets.token_urlsafe()
-    private = settings.model_copy(update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key)})
+    private = settings.model_copy(
+        update={"host": "127.0.0.1", "port": 0, "api_key": SecretStr(key), **dict.fromkeys(_NOT_FOR_A_PRIVATE_SERVER)}
+    )
     fetch(private.wanted, private.machine.cache)
     print("Starting a server", file=sys.stderr)
     ours, theirs = multiprocessing.Pipe()

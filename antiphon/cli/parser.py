@@ -11,11 +11,15 @@ from antiphon.cli import commands
 from antiphon.cli.analyze import SETTINGS as ANALYZE_SETTINGS
 from antiphon.cli.analyze import analyze
 from antiphon.cli.engines import list_engines
+from antiphon.cli.export import export
+from antiphon.cli.talk import talk
 from antiphon.settings import Settings
 
 Parser = argparse.ArgumentParser
 ENGINE_SETTINGS = ("preset", "vad", "turn", "asr", "llm", "tts", "e2e", "language", "device", "cache_dir")
-OWN_SERVER_SETTINGS = Settings.model_fields.keys() - {"host", "port", "max_calls"}
+OWN_SERVER_SETTINGS = Settings.model_fields.keys() - {
+    *("host", "port", "max_calls", "tls_cert", "tls_key", "public_url", "allow_origin", "ice_server", "rating_question")
+}
 
 
 def build_parser() -> Parser:
@@ -24,16 +28,24 @@ def build_parser() -> Parser:
 
     _command(top, "serve", "run the server", commands.serve, Settings.model_fields)
 
+    _talk_flags(_command(top, "talk", "call a server with the microphone and loudspeaker", talk, OWN_SERVER_SETTINGS))
+
     replay = _command(top, "replay", "play audio files to a server as one call", commands.replay, OWN_SERVER_SETTINGS)
     replay.add_argument("files", nargs="*", type=Path, metavar="FILE", help="one turn each, in any common format")
     replay.add_argument("--say", action="append", default=[], metavar="TEXT", help="synthesise a turn, after the files")
-    replay.add_argument("--url", help="a Realtime server; without it, one is started for this call")
+    replay.add_argument(
+        "--url",
+        help="ws://HOST/v1/realtime, or http://HOST/v1/realtime/calls for WebRTC; without it, a server is started",
+    )
     replay.add_argument("--out", type=Path, metavar="DIR", help="save a stereo recording here")
     replay.add_argument(
         "--html", type=Path, metavar="FILE", help="write the report as a page; with --out, it has audio"
     )
 
     _analyze_flags(_command(top, "analyze", "report on recorded conversations", analyze, ANALYZE_SETTINGS))
+
+    purpose = "make a data set of the calls that were recorded with consent, and sum up their ratings"
+    _export_flags(top.add_parser("export", help=purpose, description=purpose))
 
     purpose = "list the kinds of engine, and what each needs"
     top.add_parser("engines", help=purpose, description=purpose).set_defaults(run=list_engines)
@@ -75,6 +87,13 @@ def build_parser() -> Parser:
     return parser
 
 
+def _talk_flags(parser: Parser) -> None:
+    parser.add_argument("url", nargs="?", metavar="URL", help="any that replay takes; without it, a server is started")
+    parser.add_argument("--list-devices", action="store_true", help="list the sound devices, and make no call")
+    for side in ("microphone", "loudspeaker"):
+        parser.add_argument(f"--{side}", metavar="DEVICE", help="its number or a part of its name")
+
+
 def _analyze_flags(parser: Parser) -> None:
     kinds = "a recorded call, a stereo file, two mono files (user first), an RTTM file, or a folder"
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=kinds)
@@ -92,6 +111,14 @@ def _analyze_flags(parser: Parser) -> None:
     quality.add_argument("--utmos", metavar="MODEL", help="UTMOS: a torch.hub repository or its folder")
     quality.add_argument("--ssqa", metavar="MODEL", help="SSQA: a torch.hub repository or its folder")
     quality.add_argument("--dialogue-model", metavar="MODEL", help="scores each reply given the user's turn")
+
+
+def _export_flags(parser: Parser) -> None:
+    parser.set_defaults(run=export)
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that was given to --record")
+    parser.add_argument("--out", type=Path, metavar="OUT", help="a new folder (default: DIR-export, beside DIR)")
+    parser.add_argument("--upload", metavar="REPO", help="also upload it to a new, private Hugging Face data set")
+    parser.add_argument("--public", action="store_true", help="let everybody see the uploaded data set")
 
 
 def _group(
@@ -114,7 +141,7 @@ def _command(
     for setting, field in Settings.model_fields.items():
         if setting in settings:
             several = get_origin(field.annotation) is tuple
-            usual = " ".join(field.default) if several else field.default
+            usual = "; ".join(field.default) if several else field.default
             default = "" if usual in (None, "") else f" (default: {usual})"
             flag, text = f"--{setting.replace('_', '-')}", f"{field.description}{default}".replace("%", "%%")
             if field.annotation is bool:
