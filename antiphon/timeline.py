@@ -13,7 +13,7 @@ from pydantic import Field, TypeAdapter
 from antiphon.audio import Audio
 from antiphon.languages import ENGLISH, spaced
 
-FORMAT = 1
+FORMAT = 2  # it only adds to format 1, which is read the same way
 LATENESS_S = 1.5
 INPUT_LATENESS_S = 0.3  # input that trails the clock by more is placed later, as if the microphone had been off
 TICK_S = 0.25
@@ -71,6 +71,16 @@ class Said:
     @property
     def words(self) -> int:
         return sum(any(map(str.isalnum, word)) for word in spaced(self.text).split())
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A turn of the user's that came as text, as keys or as a recording, and so has no place in the call's audio."""
+
+    item: str
+    text: str
+    at: float
+    type: Literal["typed"] = "typed"
 
 
 @dataclass(frozen=True)
@@ -146,7 +156,7 @@ class Tick:
     type: Literal["tick"] = "tick"
 
 
-Entry = Opening | Switch | Voice | Said | Contest | Stages | Ended | Underrun | Work | Tick
+Entry = Opening | Switch | Voice | Said | Typed | Contest | Stages | Ended | Underrun | Work | Tick
 Reader = Callable[[Entry], None]
 Tape = Callable[[Side, float, Audio], None]  # takes what each side sounded like, and when
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])

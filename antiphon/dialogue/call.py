@@ -97,6 +97,8 @@ class Call:
         self.history.add(item, place)
         self._note(item)
         self.driver.added(item)
+        if item.role == "user":
+            self._chronicle.typed(item)
 
     def respond(self, options: ReplyOptions, metadata: Mapping[str, str] | None = None) -> None:
         # A tool's result may come at any time, and is no reason to talk over the user.

@@ -17,7 +17,7 @@ from websockets.asyncio.client import connect
 
 from antiphon.cli import main
 from antiphon.metrics.export import clips, destination, hub
-from antiphon.timeline import Ended, Opening, Said, Stages, Switch, Tick
+from antiphon.timeline import Ended, Opening, Said, Stages, Switch, Tick, Typed
 from tests import scripted
 from tests.metrics.material import RATE, write_call
 from tests.servers import eventually
@@ -66,6 +66,11 @@ def rows(out, *columns):
 def sheet(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def test_a_typed_turn_goes_with_its_reply(calls, out):
+    record(calls, "a", [*exchange(1, 1), Typed("item_t", "And in writing?", 5), *exchange(2, 5)[2:]])
+    assert export(calls) == 0 and rows(out, "user_text") == [("Well?",), ("And in writing?",)]
 
 
 async def test_a_servers_calls_are_exported_with_their_systems_and_ratings(start, calls, out, capsys):

@@ -89,7 +89,7 @@ def test_a_killed_recording_opens(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format":1', '"format":2,"call":7', "line 1: the timeline has format 2.*upgrade"),
+        ('"format":2', '"format":3,"call":7', "line 1: the timeline has format 3.*upgrade"),
         ('"opening"', '"clip"', "line 1: not the timeline of a call"),
         ('"at":3', '"at":?', "line 3: not JSON"),
         ('"at":3.0', '"at":NaN', "line 3: at: nan is not a time"),

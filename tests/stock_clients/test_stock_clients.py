@@ -6,6 +6,7 @@ import pytest
 
 from antiphon.server import serving
 from antiphon.server.app import Gateway
+from antiphon.server.invitation import url_of
 from antiphon.settings import Settings
 from tests import scripted
 from tests.stock_clients import script
@@ -23,5 +24,5 @@ async def test_a_stock_client_holds_the_conversation(name):
     gateway, caller = Gateway(settings), Caller(script.rehearse(engines))
     with serving.listen(settings) as listener:
         async with scripted.pool(engines) as gateway.admission.pool, serving.answering(gateway, listener):
-            assert await converse(client, serving.url_of(listener), caller) == []
+            assert await converse(client, url_of(listener), caller) == []
     assert caller.cities == ["Oslo", "Lima", "Cairo"]

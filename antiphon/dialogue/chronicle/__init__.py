@@ -13,7 +13,7 @@ from antiphon.dialogue.chronicle.stopwatch import Stopwatch
 from antiphon.dialogue.floor import Action
 from antiphon.dialogue.hearing.meaning import Meaning
 from antiphon.dialogue.hearing.voicing import Voicing
-from antiphon.dialogue.history import new_id
+from antiphon.dialogue.history import Item, new_id
 from antiphon.timeline import Contest, Reader, Said, Tape, Voice
 
 
@@ -92,6 +92,9 @@ class Chronicle:
         self._contested = True
         self.playback_stopped()
         self._end_contest("interrupted", self._played.last_audible)
+
+    def typed(self, item: Item) -> None:
+        self._write(timeline.Typed(item.id, item.text, self.clock.now))
 
     def switched(self, engines: dict[str, str]) -> None:
         self._write(timeline.Switch(engines, self.clock.now))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from antiphon.metrics import latency
 from antiphon.metrics.ratings import Rating
 from antiphon.printable import printable
-from antiphon.timeline import Ended, Entry, Opening, Said, Stages, Switch
+from antiphon.timeline import Ended, Entry, Opening, Said, Stages, Switch, Typed
 
 MARGIN_S = 0.3  # around a clip, since the times of words are estimates
 SLACK_S = 0.05  # between two entries' ideas of when a turn ended
@@ -69,6 +69,7 @@ def replies_in(entries: Sequence[Entry], ratings: Sequence[Rating]) -> list[Repl
     opening = next(entry for entry in entries if isinstance(entry, Opening))
     switches = sorted((entry for entry in entries if isinstance(entry, Switch)), key=lambda switch: switch.at)
     waiting = [entry for entry in entries if isinstance(entry, Said) and entry.side == "user" and not entry.backchannel]
+    waiting += [Said("user", e.item, e.at, e.at, e.text) for e in entries if isinstance(e, Typed)]
     replies: list[Reply] = []
     for response in _responses(entries, ratings):
         began = response.began
