@@ -39,6 +39,7 @@ _BUILT_IN: dict[Stage, dict[str, str]] = {
 }
 _FOR_A_MODEL: dict[Stage, str] = {"asr": "whisper", "llm": "llama", "tts": "piper"}
 _MODEL_NAME = re.compile(r"[^:]*/[^:]*|[a-z]+_[A-Z]+-[^:]+")  # on the hub, or among Piper's voices
+_FOLDERS = re.compile(r"^(?:[/~.]|\w+://).*/(?=[^/])")
 _URL = re.compile(r"(?:http|ws)s?://", re.IGNORECASE)
 
 
@@ -83,7 +84,9 @@ def parse(stage: Stage, text: str) -> Spec:
     if remedy := lacks(kind):
         raise InputError(f"{label} is not installed; in Antiphon's folder, run: {remedy}")
     source = source or kind.default or ""
-    names = (*map(options.get, ("name", "voice", "model")), "" if _URL.match(source) else Path(source).name)
+    # A server may know its model or voice by a path, and clients see the name.
+    picked = (_FOLDERS.sub("", options.get(option, "")) for option in ("voice", "model"))
+    names = (options.get("name"), *picked, "" if _URL.match(source) else Path(source).name)
     return Spec(stage, kind, next(filter(None, names), kind_name), source, options)
 
 

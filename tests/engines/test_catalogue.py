@@ -25,6 +25,7 @@ HEAVY = Kind("a heavy one", None, modules=("not_installed_anywhere",), extra="he
         ("asr", " Whisper ", "whisper", "openai/whisper-base", "whisper-base"),
         ("llm", "http://me:secret@127.0.0.1:8080/v1", "openai", "http://me:secret@127.0.0.1:8080/v1", "openai"),
         ("llm", "https://127.0.0.1/v1, model=qwen3:4b", "openai", "https://127.0.0.1/v1", "qwen3:4b"),
+        ("llm", "https://127.0.0.1/v1,model=/srv/models/qwen", "openai", "https://127.0.0.1/v1", "qwen"),
         ("llm", "llama:/models/a,b,name=mine", "llama", "/models/a,b", "mine"),
         ("tts", "en_GB-cori-high", "piper", "en_GB-cori-high", "en_GB-cori-high"),
         ("e2e", "ws://127.0.0.1:9/v1/realtime", "realtime", "ws://127.0.0.1:9/v1/realtime", "realtime"),
