@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import signal
 
 import pytest
 
@@ -51,9 +52,10 @@ async def test_each_call_has_its_own_state_until_it_closes(toy):
     assert await toy.call(SPARE, "states") == 1
 
 
-async def test_an_error_is_one_line_and_the_worker_goes_on(toy):
-    with pytest.raises(EngineError, match=r"^ValueError: first line\Z"):
+async def test_an_error_is_one_line_for_the_log_alone_and_the_worker_goes_on(toy, caplog):
+    with pytest.raises(EngineError, match=r"^the toy engine failed; the server's log says why\Z"):
         await toy.call(NOW, "fail")
+    assert caplog.messages == ["The toy engine failed: ValueError: first line"]
     assert await toy.call(NOW, "note", "alive") == ["alive"]
 
 
@@ -87,3 +89,16 @@ async def test_a_worker_ends_when_it_is_closed(toy):
     assert toy.worker.megabytes > 0
     await toy.worker.aclose()
     assert toy.worker.process.returncode == 0 and toy.worker.megabytes == 0
+    with pytest.raises(EngineError, match="stopped"):
+        await toy.call(NOW, "states")
+
+
+async def test_a_worker_that_is_stuck_in_native_code_ends_too(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr(client, "EXIT_WITHIN_S", 0.1)
+    stuck = asyncio.create_task(toy.call(NOW, "hold_the_interpreter", tmp_path))
+    while not (tmp_path / "started").exists():
+        await asyncio.sleep(0.005)
+    await toy.worker.aclose()
+    assert toy.worker.process.returncode in (0, -signal.SIGKILL)
+    with pytest.raises(EngineError, match="stopped"):
+        await stuck

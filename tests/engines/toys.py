@@ -1,5 +1,6 @@
 """A converter and a model for child processes to import."""
 
+import ctypes
 import os
 import signal
 import time
@@ -49,6 +50,10 @@ class Model:
 
     def fail(self):
         raise ValueError("first line\nsecond line")
+
+    def hold_the_interpreter(self, folder):
+        (folder / "started").touch()
+        ctypes.PyDLL(None).sleep(60)
 
     def hang(self):
         time.sleep(60)

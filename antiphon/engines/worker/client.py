@@ -22,7 +22,7 @@ from antiphon.errors import EngineError
 log = logging.getLogger(__name__)
 
 MAX_THREADS = 8  # models this small gain nothing from more
-RESTART_DELAY_S = 1.0
+RESTART_DELAY_S, EXIT_WITHIN_S = 1.0, 5.0
 HUNG_AFTER_S = 25  # a worker whose job takes this long ends itself, and is replaced
 _STOPPED = "the engine worker stopped"
 
@@ -60,6 +60,7 @@ class Worker:
     async def aclose(self) -> None:
         if self._keeping:
             await _stop(self._keeping, self._reading)
+        self._loaded.set()  # so that a late job fails, and does not wait for another process
 
     @property
     def megabytes(self) -> float:
@@ -92,6 +93,9 @@ class Worker:
             raise
         finally:
             del self._waiting[job.id]
+        if result.unforeseen and job.model:  # a call's job, whose client will be told
+            log.error("The %s engine failed: %s", job.model, result.error)
+            raise EngineError(f"the {job.model} engine failed; the server's log says why")
         if result.error is not None:
             raise EngineError(result.error)
         if job.model and (tell := observer.get()):
@@ -136,7 +140,11 @@ class Worker:
             for job_id in self._waiting:
                 self._answer(Result(job_id, error=_STOPPED))
             line.close()
-            await process.wait()
+            try:
+                await asyncio.wait_for(process.wait(), EXIT_WITHIN_S)
+            except TimeoutError:  # native code that holds the interpreter keeps it from seeing the line close
+                process.kill()
+                await process.wait()
 
     def _answer(self, result: Result) -> None:
         if (answer := self._waiting.get(result.id)) and not answer.done():
@@ -151,7 +159,7 @@ class Worker:
             await asyncio.sleep(RESTART_DELAY_S)
             try:
                 await self._start()
-            except EngineError as error:
+            except (EngineError, OSError) as error:
                 log.error("Its models did not load: %s", error)
 
 

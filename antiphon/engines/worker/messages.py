@@ -41,6 +41,7 @@ class Result:
     value: Any = None
     error: str | None = None
     ran_s: float = 0.0
+    unforeseen: bool = False  # the error's words are a library's, and may hold a path
 
 
 def pack(message: object) -> bytes:

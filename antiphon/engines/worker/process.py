@@ -70,7 +70,7 @@ def main(descriptor: int, threads: int, hung_after_s: int) -> None:
         except AntiphonError as error:
             result = Result(job.id, error=str(error))
         except Exception as error:
-            result = Result(job.id, error=f"{type(error).__name__}: {error}".splitlines()[0])
+            result = Result(job.id, error=f"{type(error).__name__}: {error}".splitlines()[0], unforeseen=True)
         if scheduler.finish(job, failed=result.error is not None):
             with contextlib.suppress(ConnectionError):
                 line.sendall(pack(result))
