@@ -67,8 +67,9 @@ class History:
         return next((earlier.id for earlier in reversed(self.items[:place]) if not earlier.private), None)
 
     def add(self, item: Item, place: int | None = None) -> None:
-        while len(self.items) >= MAX_ITEMS or sum(old.characters for old in self.items) > MAX_CHARACTERS:
-            del self.items[0]
+        characters = sum(old.characters for old in self.items)
+        while len(self.items) >= MAX_ITEMS or characters > MAX_CHARACTERS:
+            characters -= self.items.pop(0).characters
             place = place and place - 1
         if item.audio:
             self._make_room_for(item.audio)

@@ -75,3 +75,17 @@ async def test_a_hook_that_fails_or_hangs_harms_neither_the_call_nor_later_hooks
         await phone.say("Hello.")
         await phone.until("response.done", patience=5)
     assert len(seen[0]) == 2 and "broken" in caplog.text
+
+
+async def test_a_hook_that_awaits_something_cancelled_does_not_stop_later_hooks():
+    ended = []
+
+    async def on_start(call):
+        raise asyncio.CancelledError
+
+    async def on_end(call):
+        ended.append(call.id)
+
+    async with calling(program=Program(on_start=[on_start], on_end=[on_end])) as phone:
+        await phone.wait(0.1)
+    assert len(ended) == 1

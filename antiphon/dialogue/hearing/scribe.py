@@ -9,6 +9,7 @@ from typing import Any
 
 from antiphon.audio import Audio, Samples
 from antiphon.dialogue.events import Emit, Transcribed, WordsHeard
+from antiphon.dialogue.failures import for_the_client
 from antiphon.dialogue.hearing.meaning import words_of
 from antiphon.dialogue.hearing.tongue import Tongue
 from antiphon.dialogue.hearing.utterance import Utterance
@@ -118,7 +119,7 @@ class Scribe:
             try:
                 transcript = await self._final(utterance, told)
             except Exception as error:
-                deliver(Transcript(""), describe(error))
+                deliver(Transcript(""), for_the_client(error))
             else:
                 deliver(transcript)
             self.unfinished.discard(task)

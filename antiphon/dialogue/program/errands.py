@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from antiphon.dialogue.events import Response
+from antiphon.dialogue.failures import stray_cancel_as_error
 from antiphon.dialogue.history import Item
 from antiphon.dialogue.program import CallHandle, ServerTool
 from antiphon.engines.llm import ToolCall
@@ -53,7 +54,8 @@ class Errands:
             if call.name not in self._tools:
                 raise ToolError(f"there is no tool named {call.name}")
             async with deadline:
-                result = await self._tools[call.name].run(call.arguments, self._handle)
+                with stray_cancel_as_error():
+                    result = await self._tools[call.name].run(call.arguments, self._handle)
         except ToolError as error:
             result = f"Error: {error}"
         except Exception:

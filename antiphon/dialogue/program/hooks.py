@@ -5,6 +5,7 @@ import functools
 import logging
 from collections.abc import Awaitable, Callable
 
+from antiphon.dialogue.failures import stray_cancel_as_error
 from antiphon.dialogue.history import History, Item
 from antiphon.dialogue.program import CallHandle, Program, Turn
 
@@ -30,7 +31,8 @@ class Hooks:
 
     def note(self, item: Item) -> None:
         if self._program.on_turn:
-            self._unreported.append(item)
+            kept = set(self._history.items)  # or a client that never asks for a response could pile items up here
+            self._unreported = [*(earlier for earlier in self._unreported if earlier in kept), item]
 
     def report_turns(self) -> None:
         """Called once they are final: a turn that was taken back, and its hasty reply, are never reported."""
@@ -51,6 +53,7 @@ class Hooks:
         while hook := await self._due.get():
             try:
                 async with asyncio.timeout(HOOK_DEADLINE_S):
-                    await hook()
+                    with stray_cancel_as_error():
+                        await hook()
             except Exception:
                 log.exception("A hook failed")

@@ -4,11 +4,11 @@ import asyncio
 import logging
 
 from antiphon.audio import Audio, Resampler
+from antiphon.dialogue.failures import for_the_client
 from antiphon.dialogue.options import ReplyOptions
 from antiphon.dialogue.speaking.track import Track
 from antiphon.engines.llm import Generation, ToolCall, Usage
 from antiphon.engines.worker import Urgency
-from antiphon.errors import describe
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class Reply:
             if self._resampler:
                 self.track.add_audio(self._resampler.push(Audio.silence(0, self._resampler.source_rate), last=True))
         except Exception as error:
-            self.error = describe(error)
+            self.error = for_the_client(error)
             log.warning("A reply failed: %s", self.error)
         self._finish()
 

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from antiphon.audio import Audio, join
 from antiphon.dialogue import events
 from antiphon.dialogue.call import Call
+from antiphon.dialogue.failures import for_the_client
 from antiphon.dialogue.hearing.recording import transcribe
-from antiphon.dialogue.history import Item, messages_of
+from antiphon.dialogue.history import MAX_CHARACTERS, Item, messages_of
 from antiphon.engines.llm import Message, ToolCall
-from antiphon.errors import EngineError, describe
+from antiphon.errors import EngineError
 from antiphon.server.realtime import requests
 from antiphon.server.realtime.announcer import Announcer, describe_item
 from antiphon.server.realtime.refusal import Refusal
@@ -58,6 +59,8 @@ class Items:
                 items.append(self._find(entry.id, "invalid_value"))
             else:
                 items.append(await self._build(entry, [*self._history.items, *items]))
+        if sum(item.characters for item in items) > MAX_CHARACTERS:  # a short reference may stand for a long item
+            raise Refusal("invalid_value", f"The input holds more than {MAX_CHARACTERS} characters.", "response.input")
         return tuple(messages_of(items))
 
     def retrieve(self, item_id: str) -> None:
@@ -126,7 +129,7 @@ class Items:
         try:
             item = await transcribe(Audio(samples, codec.rate), self._call.engines, self._call.language_setting)
         except Exception as error:
-            raise EngineError(describe(error)) from error
+            raise EngineError(for_the_client(error)) from error
         item.text = " ".join([*texts, item.text]).strip()
         return item
 
