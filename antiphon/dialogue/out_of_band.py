@@ -16,6 +16,10 @@ class OutOfBand:
         self._running: dict[str, tuple[Mind, Mouth]] = {}
 
     @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    @property
     def full(self) -> bool:
         return len(self._running) >= MAX_AT_ONCE
 

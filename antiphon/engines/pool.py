@@ -19,6 +19,8 @@ from antiphon.errors import AntiphonError, ModelError, describe
 
 log = logging.getLogger(__name__)
 
+LOAD_DEADLINE_S = 300.0  # on demand, where every later load waits behind it
+
 _Key = tuple[str, str]
 
 
@@ -105,9 +107,10 @@ class Pool:
             key = _key(spec)
             if await self._make_room(self._last_size_mb.get(key, 0)):
                 try:
-                    loaded = await _start(spec, self._machine, self.menu.specs)
-                except AntiphonError as error:  # its cause may name a folder or an address, which no client is told
-                    log.error("%s", error)
+                    async with asyncio.timeout(LOAD_DEADLINE_S):
+                        loaded = await _start(spec, self._machine, self.menu.specs)
+                except Exception as error:  # its cause may name a folder or an address, which no client is told
+                    log.error("Loading %s failed: %s", spec.name, describe(error))
                     raise ModelError(f"the engine {spec.name} did not start; the server's log says why") from error
                 self._last_size_mb[key] = loaded.megabytes
                 if await self._make_room(loaded.megabytes):
@@ -119,7 +122,7 @@ class Pool:
     async def _make_room(self, needed_mb: float) -> bool:
         while needed_mb and self.megabytes + needed_mb > self._budget_mb:
             idle = [key for key, loaded in self._loaded.items() if loaded.worker and not self._users[key]]
-            if not idle:
+            if not idle or self.megabytes - sum(self._loaded[k].megabytes for k in idle) + needed_mb > self._budget_mb:
                 return False
             log.info("Unloading %s to make room", idle[0][1])
             await self._unload(idle[0])

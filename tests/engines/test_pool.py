@@ -55,3 +55,14 @@ async def test_only_an_idle_engine_is_unloaded_to_make_room(monkeypatch):
         await lease("a")
         assert held.engines.llm.worker.process.returncode == 0
         assert started == ["a", "b", "c", "c"]  # once its size was known, it was not loaded in vain
+
+
+async def test_nothing_is_unloaded_for_an_engine_that_would_not_fit_anyway(monkeypatch):
+    async with pool_for(2, monkeypatch) as (lease, started):
+        (await lease("b")).release()
+        huge = property(lambda worker: {"c": 500.0}.get(worker._models[0][2][0], 100.0) if worker._models else 0.0)
+        monkeypatch.setattr(Worker, "megabytes", huge)
+        with pytest.raises(ModelError, match="c does not fit"):
+            await lease("c")
+        await lease("b")
+        assert started == ["a", "b", "c"]

@@ -1,5 +1,7 @@
 """A client's choice among the operator's engines."""
 
+import asyncio
+
 import pytest
 
 from antiphon.engines.kind import Kind, Spec
@@ -58,3 +60,31 @@ async def test_an_engine_that_cannot_start_leaves_the_session_as_it_was():
         assert errors(phone) == ["engine_failed"] and "secret" not in str(phone.events)
         assert session(phone) == phone.events[0]["session"]
         assert (await ask(phone, "Hi."))["status"] == "completed"
+
+
+@pytest.mark.parametrize("mishap", ["a bug", "a hang"])
+async def test_an_engine_whose_start_goes_wrong_in_any_way_costs_only_an_error(mishap):
+    async def start(site):
+        await asyncio.sleep(10_000 * (mishap == "a hang"))
+        raise ValueError("/secret/folder")
+
+    others = [Spec("llm", Kind("broken", start), "broken"), scripted.spec("llm", "wise", scripted.Mind())]
+    async with calling(others=others) as phone:
+        await asyncio.wait_for(phone.update(model="broken"), 1000)
+        await phone.update(model="wise")
+        assert errors(phone) == ["engine_failed"] and "secret" not in str(phone.events)
+        assert session(phone)["model"] == "wise"
+
+
+async def test_the_engine_of_a_reply_in_progress_counts_as_in_use_until_that_ends():
+    wise = scripted.Mind()
+    wise.answer = lambda _: COUNT
+    async with calling(others=[scripted.spec("llm", "wise", wise)]) as phone:
+        users = phone.connection._terms.pool._users
+        await phone.update(model="wise")
+        await phone.say("Count.")
+        await phone.until("output_audio.delta")
+        await phone.update(model="llm")
+        assert users["llm", "wise"] == 1
+        await phone.until("response.done")
+        assert users["llm", "wise"] == 0

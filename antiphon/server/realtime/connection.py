@@ -61,6 +61,7 @@ class Connection:
         self._announcer.announce_session("created")
         self._announcer.engines(self._lease.order.names)
         self._yielded: str | None = None  # the latest response, if it gave way to the user
+        self._left: list[Lease] = []  # switched from, and perhaps still making a response
         self.output = OutputBuffer(output_rate, self._announcer) if output_rate else None
         self._commentary = Commentary(terms.opening, self._announcer) if terms.opening else None
         self._chronicle = Chronicle(self._on_entry, terms.tape)
@@ -101,8 +102,13 @@ class Connection:
 
     def close(self) -> asyncio.Task[None]:
         """To be called once. The task ends when the program's tools and hooks have."""
-        self._lease.release()
+        for lease in (self._lease, *self._left):
+            lease.release()
         return self.call.close()
+
+    def _release_left(self) -> None:
+        while self._left and not (self.call.driver.response or self.call.out_of_band.busy):
+            self._left.pop().release()
 
     def _on_entry(self, entry: timeline.Entry) -> None:
         self._terms.write(entry)
@@ -119,6 +125,7 @@ class Connection:
         match event:
             case events.ResponseEnded(response, outcome):
                 self._yielded = response.id if outcome == "turn_detected" else None
+                self._release_left()
             case events.HungUp():
                 self.hung_up.set()
 
@@ -160,8 +167,9 @@ class Connection:
         pool = self._terms.pool
         if (order := pool.menu.order(session.wishes(self._defaults))) != self._lease.order:
             old, self._lease = self._lease, await pool.lease(order, self._announcer.loading)
-            old.release()
+            self._left.append(old)
             self.call.use(self._lease.engines)
+            self._release_left()
             self._chronicle.switched(order.names)
             self._announcer.engines(order.names)
         self._session = self._announcer.session = session
