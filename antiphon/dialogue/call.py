@@ -66,6 +66,7 @@ class Call:
         self._leaving: _Leaving | None = None
         self._heard_by = 0.0  # when all the audio that has been sent will have been played
         self._closing: asyncio.Task[None] | None = None
+        self._parting: asyncio.Task[None] | None = None  # waits out a farewell that the caller may still interrupt
         handle = Handle(self, call_id, details)
         self._hooks, self._errands = Hooks(program, handle, self.history), Errands(program.tools, handle, self._settle)
         self._lasting = Lasting(self.history, Ear(engines.vad), chronicle, self._on_event)
@@ -96,6 +97,8 @@ class Call:
     def add(self, item: Item, place: int | None = None) -> None:
         self.history.add(item, place)
         self._note(item)
+        if item.role == "user":
+            self._stay()
         self.driver.added(item)
         if item.role == "user":
             self._chronicle.typed(item)
@@ -153,8 +156,10 @@ class Call:
                 if self._program.tools.get(item.call.name) is END_CALL:
                     self._leaving = self._leaving or _Leaving.UNLESS_INTERRUPTED
                 self._errands.start(response, item.call)
-            case events.SpeechStarted() if self._leaving is _Leaving.UNLESS_INTERRUPTED:
-                self._leaving = None
+            case events.SpeechStarted():
+                self._stay()
+            case events.TurnCommitted() if self._options.turns is None:
+                self._stay()
             case events.Transcribed(item):
                 self._note(item)
                 if not self._options.answers:
@@ -171,17 +176,26 @@ class Call:
 
     def _settle(self) -> None:
         """Results join the history between responses, so that the next one has them last."""
-        if self._closing or self.driver.response:
+        if self._closing or self.driver.response or self.driver.script_waiting:
             return
         rounds = self._errands.take_finished()
         for result in (result for finished in rounds for result in finished.results):
             self.add(result)
         if any(map(self._needs_words, rounds)) and not self.driver.responding:
-            self._follow_up()
+            self._follow_up(written=not any(finished.response.options.spoken for finished in rounds))
         if self._leaving and not self.driver.responding and not self._errands.outstanding:
-            self._leaving, delay = None, max(0.0, self._heard_by - self._loop.time()) + LINGER_S
-            self._timers.append(asyncio.create_task(self._leave(delay, self._transfer)))
-            self._transfer = None
+            delay = max(0.0, self._heard_by - self._loop.time()) + LINGER_S
+            self._timers.append(leave := asyncio.create_task(self._leave(delay, self._transfer)))
+            if self._leaving is _Leaving.UNLESS_INTERRUPTED:
+                self._parting = leave
+            self._leaving = self._transfer = None
+
+    def _stay(self) -> None:
+        """The caller has more to say."""
+        if self._leaving is _Leaving.UNLESS_INTERRUPTED:
+            self._leaving = None
+        if self._parting and self._loop.time() < self._heard_by:  # after the last word, it is no interruption
+            self._parting.cancel()
 
     async def _leave(self, delay: float, transfer: Callable[[], Awaitable[None]] | None) -> None:
         await asyncio.sleep(delay)
@@ -196,8 +210,7 @@ class Call:
             self._tell(events.HungUp())
 
     def _on_key(self) -> None:
-        if self._leaving is _Leaving.UNLESS_INTERRUPTED:
-            self._leaving = None
+        self._stay()
         self.interrupt()
 
     def _on_keys(self, keys: str) -> None:
@@ -215,9 +228,10 @@ class Call:
         )
         return not (farewell_only and (response.item in response.outputs or not self._leaving))
 
-    def _follow_up(self) -> None:
+    def _follow_up(self, *, written: bool = False) -> None:
         self._tool_rounds += 1
         options = self._effective_options.reply
+        options = replace(options, spoken=options.spoken and not written)
         must_speak = self._tool_rounds >= MAX_TOOL_ROUNDS or self._leaving is not None
         self.driver.respond(Request(replace(options, tool_choice="none" if must_speak else "auto"), patient=True))
 

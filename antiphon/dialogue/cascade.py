@@ -219,14 +219,15 @@ class Cascade(Driver):
     def _answer_if_due(self) -> None:
         if self._scribe.unfinished or self._mouth.busy:
             return
-        if self._requests:
-            if not (self._requests[0].patient and self.user_active):
-                self._answer(self._requests.popleft())
-        elif self._owes_answer and not self.user_active:
+        # A script answers nothing, and would hide the turn before it, so that turn goes first.
+        if self._owes_answer and not self.user_active and all(asked.script is not None for asked in self._requests):
             self._owes_answer = False
             roles = [message.role for message in messages_of(self._history.items) if message.role != "system"]
             if roles[-1:] == ["user"]:
                 self._answer(Request(self._options.reply))
+                return
+        if self._requests and not (self._requests[0].patient and self.user_active):
+            self._answer(self._requests.popleft())
 
     def _answer(self, request: Request) -> None:
         options, answers_turn = request.options, self._turns.last_is_newest and request.script is None

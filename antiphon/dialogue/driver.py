@@ -93,6 +93,10 @@ class Driver(abc.ABC):
         return self._mouth.busy or bool(self._requests)
 
     @property
+    def script_waiting(self) -> bool:
+        return any(request.script is not None for request in self._requests)
+
+    @property
     def can_respond(self) -> bool:
         """A client gets a tool call while the words before it still play, and may ask for the sequel at once."""
         called = self.response is not None and any(item.call for item in self.response.outputs)

@@ -15,7 +15,7 @@ from antiphon.engines.llm import ToolCall
 from antiphon.tools import by_name
 from antiphon.tools.functions import tool_from
 from tests.phone import calling
-from tests.scenes import COUNT, LONG, errors
+from tests.scenes import COUNT, LONG, ask, cough, errors
 from tests.scripted import AGENT_WORD_S
 
 pytestmark = pytest.mark.looptime
@@ -246,3 +246,74 @@ def test_in_any_history_each_call_has_a_result_right_after_it_and_no_result_is_l
         assert not asks or message.call == before.call
     last_results = {item.call: item.text for item in items if item.role == "tool"}
     assert set(last_results.values()) <= {message.text for message in messages}
+
+
+async def test_words_that_the_program_says_do_not_take_the_place_of_an_answer():
+    async with calling() as phone:
+        await phone.say("What is")
+        phone.connection.call.say("Your table is ready.")
+        await phone.say("the time?")
+        await phone.wait(5)
+        assert [text for _, text in phone.conversation[1:]] == ["You said What is the time?", "Your table is ready."]
+
+
+async def test_a_result_is_spoken_of_though_the_tools_own_words_were_waiting_for_a_cough_to_end():
+    async def book(people: int, call: CallHandle):
+        await asyncio.sleep(1)
+        call.say("Nearly there.")
+        await asyncio.sleep(0.01)
+        return "Booked."
+
+    async with calling(program=Program(by_name([tool_from(book)]))) as phone:
+        follow(phone, {"Book.": [BOOK]})
+        await phone.say("Book.")
+        await phone.until("response.done")
+        await phone.wait(0.5)
+        await phone.stream(cough(0.8))
+        await phone.wait(4)
+        assert [text for _, text in phone.conversation[1:]] == ["Nearly there.", "Fine."]
+
+
+async def test_a_written_response_that_calls_a_servers_tool_is_followed_up_in_writing():
+    async with calling(program=restaurant()[0]) as phone:
+        follow(phone, {"Book.": [BOOK]})
+        await ask(phone, "Book.", output_modalities=["text"])
+        await phone.until("response.done", 2)
+        assert phone.of("output_text.done") and not phone.of("output_audio.delta")
+
+
+async def test_a_tool_that_awaits_something_cancelled_has_merely_failed():
+    async def book(people: int):
+        raise asyncio.CancelledError
+
+    async with calling(program=Program(by_name([tool_from(book)]))) as phone:
+        follow(phone, {"Book.": [BOOK]})
+        await ask(phone, "Book.")
+        await phone.wait(1)
+        assert last_prompt(phone)[-1] == ("tool", "Error: the tool failed.")
+
+
+@pytest.mark.parametrize("how", ["typing", "pushing to talk"])
+async def test_a_caller_who_interrupts_the_farewell_by_hand_is_not_hung_up_on(how):
+    async with calling(program=restaurant()[0]) as phone:
+        follow(phone, {"Bye.": [LONG, BYE]})
+        await phone.detect_turns(None)
+        await ask(phone, "Bye.")
+        await phone.wait(0.5)
+        if how == "typing":
+            await phone.type("Wait.")
+        else:
+            await phone.say("Wait.")
+            await phone.send("input_audio_buffer.commit")
+        await phone.send("response.create")
+        await phone.wait(6)
+        assert not phone.connection.hung_up.is_set() and phone.conversation[-1] == ("assistant", "Fine.")
+
+
+async def test_a_sound_after_the_farewell_does_not_keep_the_line_open():
+    async with calling(program=restaurant()[0]) as phone:
+        follow(phone, {"Bye.": [LONG, BYE]})
+        await phone.say("Bye.")
+        await phone.until("response.done")
+        await phone.stream(cough(0.5))
+        assert phone.connection.hung_up.is_set()
