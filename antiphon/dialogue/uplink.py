@@ -6,9 +6,10 @@ import logging
 from collections import deque
 from collections.abc import Callable
 
+from antiphon.dialogue.failures import for_the_client
 from antiphon.dialogue.speaking.reply import ENGINE_DEADLINE_S
 from antiphon.engines.e2e import DuplexModel, Happening, Link
-from antiphon.errors import EngineError, describe
+from antiphon.errors import EngineError
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ class Uplink:
                     await self._follow(link)
                 raise EngineError("the model closed the connection")
             except Exception as error:
-                self._lose(describe(error))
+                self._lose(for_the_client(error))
             await asyncio.sleep(RETRY_S)
 
     async def _follow(self, link: Link) -> None:

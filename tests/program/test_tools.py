@@ -192,6 +192,15 @@ async def test_a_model_that_only_calls_tools_is_made_to_speak():
         assert len(bookings) == MAX_TOOL_ROUNDS and phone.conversation[-1] == ("assistant", "Enough.")
 
 
+async def test_a_model_that_calls_tools_when_told_not_to_gets_none_run():
+    program, bookings = restaurant()
+    async with calling(program=program) as phone:
+        phone.engines.llm.answer = lambda _: [BOOK]
+        await phone.say("Book.")
+        await phone.wait(3)
+        assert len(bookings) == MAX_TOOL_ROUNDS and not phone.connection.call.driver.responding
+
+
 async def test_a_tool_is_finished_though_the_caller_has_left():
     finished = []
 

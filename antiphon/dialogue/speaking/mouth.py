@@ -86,6 +86,8 @@ class Mouth:
         self._emit(event)
 
     def _call_tool(self, response: Response, call: ToolCall) -> None:
+        if response.options.tool_choice == "none":  # not every model obeys
+            return
         item = Item("assistant", call=replace(call, id=call.id or new_id("call")))
         item.private = call.name not in response.options.client_tools
         self._add(response, item)
