@@ -18,10 +18,3 @@ export function el(name, attributes = {}, ...children) {
 export function tableRow(heading, ...cells) {
   return el("tr", {}, el("th", { scope: "row" }, heading), ...cells.map((cell) => el("td", {}, cell)));
 }
-
-/** Keeps a list's end in view through `change`, unless the person has scrolled back. */
-export function following(list, change) {
-  const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 24;
-  change();
-  if (atEnd) list.scrollTop = list.scrollHeight;
-}

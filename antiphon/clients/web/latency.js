@@ -1,6 +1,7 @@
 // Each reply's gap as a bar, and the parts of the chosen one as a waterfall.
 
-import { $, el, following, tableRow } from "./dom.js";
+import { $, el, tableRow } from "./dom.js";
+import { follower } from "./follow.js";
 import { median, milliseconds, minutes, sum } from "./numbers.js";
 
 const NAMES = {
@@ -12,6 +13,7 @@ const NAMES = {
   queueing: "Queueing",
   transport: "Transport",
 };
+const follow = follower($("#gaps"), "down");
 
 export class Latency {
   #parts;
@@ -29,17 +31,18 @@ export class Latency {
   hear(turn) {
     if (turn.type !== "antiphon.turn.latency") return;
     this.#gaps.push(turn.gap_ms);
-    const bar = el("span.bar", {}, ...this.#steps(turn.parts_ms, 0));
+    const bar = el("span.bar", {}, ...this.#steps(turn.parts_ms));
     const row = el("button", {}, el("time", {}, minutes(this.#recording.now)), bar, milliseconds(turn.gap_ms));
     row.onclick = () => this.#show(turn, row);
     this.#list.style.setProperty("--whole", Math.max(...this.#gaps));
-    following(this.#list, () => this.#list.append(row));
+    this.#list.append(row);
+    follow();
     this.#show(turn, row);
   }
 
   #show({ gap_ms, parts_ms, hidden_ms }, chosen) {
     for (const row of this.#list.children) row.setAttribute("aria-pressed", row === chosen);
-    const steps = this.#steps(parts_ms, 0);
+    const steps = this.#steps(parts_ms);
     const ahead = this.#steps(hidden_ms, Math.max(0, (parts_ms.end_of_turn ?? 0) - sum(Object.values(hidden_ms))), ".ahead");
     const rows = this.#parts.map((part, index) => {
       const bar = el("span.bar", { "--whole": gap_ms }, ahead[index], steps[index]);
@@ -51,7 +54,7 @@ export class Latency {
   }
 
   /** A piece of bar for each part, end to end. */
-  #steps(lengths, start, style = "") {
+  #steps(lengths, start = 0, style = "") {
     return this.#parts.map((part) => {
       const length = lengths[part] ?? 0;
       start += length;

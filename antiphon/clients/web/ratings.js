@@ -14,8 +14,8 @@ export class Ratings {
   constructor(questions, onRated) {
     this.#questions = Object.entries(questions);
     this.#onRated = onRated;
-    const asked = this.#questions.flatMap(([name, text]) => [" ", el("b", {}, `${name}:`), ` ${text}`]);
-    $("#questions").replaceChildren("Rate from 1 (worst) to 4 (best).", ...asked);
+    const asked = this.#questions.map(([name, text]) => el("span", {}, el("b", {}, `${name}:`), ` ${text}`));
+    $("#questions").replaceChildren(...asked, el("span", {}, "1 is worst, and 4 is best."));
   }
 
   /** Without consent, the rating does not leave the page. */

@@ -3,9 +3,11 @@
 
 import { $, el } from "./dom.js";
 import { KINDS } from "./figures.js";
+import { follower } from "./follow.js";
 import { milliseconds, minutes } from "./numbers.js";
 
 const MARK_EVERY_S = 5;
+const follow = follower($("#scroller"), "right");
 
 export class Timeline {
   #recording;
@@ -25,14 +27,12 @@ export class Timeline {
   }
 
   draw() {
-    const scroller = $("#scroller");
-    const atEnd = scroller.scrollWidth - scroller.scrollLeft - scroller.clientWidth < 8;
     this.#now = Math.max(this.#now, this.#recording.now);
     this.#track.style.setProperty("--now", this.#now);
     for (; this.#nextMark <= this.#now; this.#nextMark += MARK_EVERY_S) {
       this.#track.append(el("time", { "--start": this.#nextMark }, minutes(this.#nextMark)));
     }
-    if (atEnd) scroller.scrollLeft = scroller.scrollWidth;
+    follow();
   }
 
   #voice({ side, on, at }) {

@@ -1,10 +1,12 @@
 // Both sides' words, as they come.
 
-import { $, el, following } from "./dom.js";
+import { $, el } from "./dom.js";
+import { follower } from "./follow.js";
 import { announce } from "./notice.js";
 
 const NAMES = { user: "You", agent: "Agent" };
 const TRANSCRIPTION = "conversation.item.input_audio_transcription";
+const follow = follower($("#transcript"), "down");
 
 export class Transcript {
   #list = $("#transcript");
@@ -19,7 +21,9 @@ export class Transcript {
 
   hear(event) {
     const change = this.#changes[event.type];
-    if (change) following(this.#list, () => change(event));
+    if (!change) return;
+    change(event);
+    follow();
   }
 
   #changes = {
