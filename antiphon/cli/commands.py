@@ -21,11 +21,11 @@ from antiphon.settings import Settings
 
 
 def serve(options: Namespace) -> None:
-    serve_until_stopped(_settings(options), Program())
+    serve_until_stopped(settings_from(options), Program())
 
 
 def pull(options: Namespace) -> None:
-    settings = _settings(options)
+    settings = settings_from(options)
     pool.fetch(settings.wanted, settings.machine.cache)
 
     async def start_each() -> None:
@@ -40,7 +40,7 @@ def pull(options: Namespace) -> None:
 
 
 def replay(options: Namespace) -> None:
-    settings = _settings(options)
+    settings = settings_from(options)
     if not options.files and not options.say:
         raise InputError('give an audio file, or --say "a question"')
     check_page(options.html)
@@ -56,7 +56,7 @@ def replay(options: Namespace) -> None:
 
 
 def bench_turns(options: Namespace) -> None:
-    settings = _settings(options)
+    settings = settings_from(options)
     with target(options.url, settings) as (url, key):
         asyncio.run(
             run_turns(
@@ -76,9 +76,9 @@ def train_turn(options: Namespace) -> None:
         from antiphon.training import train
     except ModuleNotFoundError as error:
         raise InputError(f'training needs {error.name}: pip install ".[train]"') from error
-    train(options.data, options.voice, Path(options.out), _settings(options).machine.cache)
+    train(options.data, options.voice, Path(options.out), settings_from(options).machine.cache)
 
 
-def _settings(options: Namespace) -> Settings:
+def settings_from(options: Namespace) -> Settings:
     flags = {name: value for name, value in vars(options).items() if name in Settings.model_fields}
     return configuration.load(flags, options.config)

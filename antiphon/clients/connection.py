@@ -11,6 +11,15 @@ from antiphon.printable import printable
 
 RATE = 24_000
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")  # never reached through a proxy
+# Some servers transcribe the user only when asked to, and this is the name that they all know.
+WITH_TRANSCRIPTS = {"audio": {"input": {"transcription": {"model": "whisper-1"}}}}
+
+
+class HungUp(CallError):
+    """The far end ended the call in order."""
+
+    def __init__(self) -> None:
+        super().__init__("the far end hung up")
 
 
 class Response(BaseModel):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from antiphon.audio import Audio, Resampler, Samples, join
-from antiphon.clients.connection import RATE, Message, ServerEvent
+from antiphon.clients.connection import RATE, HungUp, Message, ServerEvent
 from antiphon.clients.gate import Gate
 from antiphon.clients.playback import FRAME_S
 from antiphon.errors import CallError
@@ -28,8 +28,8 @@ class AudioLine:
     def tell(self, event: ServerEvent) -> None:
         self._inbox.put_nowait(event)
 
-    def lose(self, cause: str = "the far end hung up") -> None:
-        self._inbox.put_nowait(CallError(f"the call was dropped: {cause}"))
+    def lose(self, cause: str | None = None) -> None:
+        self._inbox.put_nowait(CallError(f"the call was dropped: {cause}") if cause else HungUp())
 
     async def send(self, event: dict[str, Any]) -> None:
         """Such a line has no session to change, so the server's own settings apply."""

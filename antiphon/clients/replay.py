@@ -7,7 +7,7 @@ from antiphon.audio import Audio
 from antiphon.audio.files import make_folder, save_recording
 from antiphon.audio.manifest import speech_span
 from antiphon.clients.caller import Caller, calling
-from antiphon.clients.connection import RATE
+from antiphon.clients.connection import RATE, WITH_TRANSCRIPTS, HungUp
 from antiphon.clients.conversation import Conversation
 from antiphon.clients.dialling import dial
 from antiphon.clients.exchange import Exchange, take_turn
@@ -15,8 +15,6 @@ from antiphon.clients.observed import observe
 from antiphon.printable import printable
 from antiphon.timeline import Entry
 
-# Some servers transcribe the user only when asked to, and this is the name that they all know.
-_SESSION = {"audio": {"input": {"transcription": {"model": "whisper-1"}}}}
 _GREETING_WAIT_S = 1.0
 _TRANSCRIPT_WAIT_S = 3.0
 _LONGEST_REPLY_S = 120
@@ -35,7 +33,7 @@ async def replay(turns: list[tuple[str, Audio]], url: str, *, key: str | None, o
     # Done before the call, whose clock does not wait.
     clips = [(name, audio.resampled(RATE), speech_span(audio)) for name, audio in turns]
     saved = None
-    async with dial(url, key) as connection, calling(connection, _SESSION) as caller:
+    async with dial(url, key) as connection, calling(connection, WITH_TRANSCRIPTS) as caller:
         try:
             exchanges = await _converse(caller, clips)
         finally:
@@ -53,7 +51,12 @@ async def _converse(caller: Caller, clips: list[tuple[str, Audio, tuple[float, f
     for number, (name, audio, span) in enumerate(clips, 1):
         _show(f"[{number}/{len(clips)}] {printable(name)}")
         exchange = await take_turn(caller, audio, span)
-        await _listen(caller, shown)
+        try:
+            await _listen(caller, shown)
+        except HungUp as ending:
+            if number < len(clips):
+                raise
+            _show(f"  {ending}")
         # A slow server's reply may have begun only while it was being heard out.
         exchange = dataclasses.replace(exchange, reply_start=caller.loudspeaker.first_sound(exchange.speech_end))
         _show(f"  gap:   {_describe_gap(exchange)}")

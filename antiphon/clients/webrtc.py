@@ -10,7 +10,16 @@ import httpx2
 from aiortc import RTCSessionDescription
 
 from antiphon.audio import Audio, Resampler
-from antiphon.clients.connection import LOOPBACK_NAMES, RATE, Connection, Message, ServerEvent, authorisation, refused
+from antiphon.clients.connection import (
+    LOOPBACK_NAMES,
+    RATE,
+    Connection,
+    HungUp,
+    Message,
+    ServerEvent,
+    authorisation,
+    refused,
+)
 from antiphon.clients.gate import Gate
 from antiphon.errors import CallError
 from antiphon.printable import printable
@@ -27,7 +36,7 @@ class WebRtcConnection:
         self._channel = self.peer.connection.createDataChannel(CHANNEL)
         self._channel.on("open", self.opened.set)
         self._channel.on("message", self._on_message)
-        self._channel.on("close", self.lose)
+        self._channel.on("close", lambda: self._inbox.put_nowait(HungUp()))
         self._inbox: asyncio.Queue[Message | CallError] = asyncio.Queue()
         self._gate, self._resampler = Gate(), Resampler(opus.CLOCK, RATE)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
+from websockets.frames import CloseCode
 from websockets.uri import parse_uri
 
 from antiphon.audio import Audio
@@ -16,6 +17,7 @@ from antiphon.clients.connection import (
     LOOPBACK_NAMES,
     AgentAudio,
     Connection,
+    HungUp,
     Message,
     ServerEvent,
     authorisation,
@@ -48,6 +50,8 @@ class WebSocketConnection:
                 return AgentAudio(event.item_id, self._decoder.push(base64.b64decode(event.delta)))
             return event
         except ConnectionClosed as closed:
+            if closed.rcvd and closed.rcvd.code == CloseCode.NORMAL_CLOSURE and self._last_event.type != "error":
+                raise HungUp from closed
             cause = self._last_event.error.message if self._last_event.type == "error" else str(closed)
             raise CallError(f"the call was dropped: {printable(cause)}") from closed
         except ValueError as error:

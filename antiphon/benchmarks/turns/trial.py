@@ -11,8 +11,8 @@ import numpy as np
 from antiphon.audio.manifest import Clip
 from antiphon.clients.caller import Caller, calling
 from antiphon.clients.conditions import Conditions
-from antiphon.clients.exchange import REPLY_TIMEOUT_S
 from antiphon.clients.dialling import dial
+from antiphon.clients.exchange import REPLY_TIMEOUT_S
 
 Result = dict[str, Any]
 

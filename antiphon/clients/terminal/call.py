@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 
 from antiphon.audio import Resampler, hops
-from antiphon.clients.connection import RATE, AgentAudio, Connection
+from antiphon.clients.connection import RATE, WITH_TRANSCRIPTS, AgentAudio, Connection
 from antiphon.clients.dialling import dial
 from antiphon.clients.terminal.gaps import Gaps
 from antiphon.clients.terminal.microphone import Microphone
@@ -12,14 +12,11 @@ from antiphon.clients.terminal.player import Player
 from antiphon.clients.terminal.screen import Screen
 from antiphon.clients.terminal.sound_card import SoundCard
 
-# Some servers transcribe the user only when asked to, and this is the name that they all know.
-_SESSION = {"type": "realtime", "audio": {"input": {"transcription": {"model": "whisper-1"}}}}
-
 
 async def talk(url: str, key: str | None, card: SoundCard, screen: Screen) -> None:
     """Cancel it to hang up. Raises `CallError` if the far end does."""
     async with dial(url, key) as connection:
-        await connection.send({"type": "session.update", "session": _SESSION})
+        await connection.send({"type": "session.update", "session": {"type": "realtime", **WITH_TRANSCRIPTS}})
         with card.running(), contextlib.closing(screen):
             screen.show("call", "Speak now. Ctrl-C hangs up.")
             sides = [

@@ -9,7 +9,7 @@ from antiphon.dialogue import events
 from antiphon.dialogue.history import History, Item, new_id
 from antiphon.engines.kind import Spec
 from antiphon.engines.llm import ToolCall
-from antiphon.metrics import latency
+from antiphon.metrics.turn_figures import turn_figures
 from antiphon.server.realtime.session import Session
 
 Json = dict[str, Any]
@@ -77,13 +77,8 @@ class Announcer:
         self.own("engines", engines=names)
 
     def metrics(self, entry: timeline.Entry) -> None:
-        if isinstance(entry, timeline.Stages):
-            turn = latency.split(entry)
-            parts, hidden = ({name: _ms(s) for name, s in times.items()} for times in (turn.parts, turn.hidden))
-            self.own("turn.latency", item_id=turn.item, gap_ms=_ms(turn.gap), parts_ms=parts, hidden_ms=hidden)
-        elif isinstance(entry, timeline.Contest):
-            to_stop = None if entry.silent_at is None else _ms(entry.silent_at - entry.start)
-            self.own("turn.overlap", outcome=entry.outcome, at_ms=_ms(entry.start), time_to_stop_ms=to_stop)
+        if figures := turn_figures(entry):
+            self.own(f"turn.{figures[0]}", **figures[1])
 
     def __call__(self, event: events.Event) -> None:
         match event:
