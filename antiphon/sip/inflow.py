@@ -45,7 +45,8 @@ class Inflow:
         self._reorder: Reorder[tuple[RtpPacket, bool]] = Reorder()
         self._next: int | None = None  # the timestamp that would follow with no gap
         self._ahead = 0  # ticks filled in by the wall clock, which no timestamp has accounted for yet
-        self._alive_at = self._filled_to = self._loop.time()
+        self._alive_at = self._filled_to = self._last_fill = self._loop.time()
+        self._since_fill_s = 0.0  # of audio passed on
         self._timer = self._loop.call_later(LATE_S, self._fill)
 
     def push(self, packet: RtpPacket, *, is_key: bool) -> None:
@@ -65,7 +66,10 @@ class Inflow:
         self._timer.cancel()
 
     def _play(self, packet: RtpPacket) -> None:
-        ticks = len(packet.payload)
+        ticks, now = len(packet.payload), self._loop.time()
+        if (waited_s := now - self._last_fill) > LATE_S:
+            # Only a burst of late packets puts us ahead. With none, the sender's clock stood still, as some do on hold.
+            self._ahead = min(self._ahead, max(0, ticks + round((self._since_fill_s - waited_s) * CLOCK)))
         gap = _WRAP if self._next is None else (packet.timestamp - self._next) % _WRAP
         if gap > self._ahead + LONGEST_GAP_S * CLOCK:
             gap = self._ahead = 0
@@ -80,7 +84,7 @@ class Inflow:
             self._ahead -= ticks
         else:
             self._pass_on(audio)
-        self._filled_to = self._loop.time()
+        self._filled_to = now
         self._timer.cancel()
         self._timer = self._loop.call_later(ticks / CLOCK + LATE_S, self._fill)
 
@@ -91,8 +95,10 @@ class Inflow:
         if now - self._alive_at < LONGEST_FILL_S:
             self._ahead += ticks
             self._pass_on(self._decoder.conceal(ticks))
+            self._last_fill, self._since_fill_s = now, 0.0
         self._timer = self._loop.call_later(FILL_S, self._fill)
 
     def _pass_on(self, audio: Audio) -> None:
         if audio.seconds:
+            self._since_fill_s += audio.seconds
             self._heard(audio)

@@ -70,6 +70,8 @@ class Media:
             self._latched = None
         self.remote = remote
         self._outflow.use(self.codec, remote.keys_type)
+        if self._inflow:
+            self._inflow.note_life()
 
     def listen(self, heard: Callable[[Audio], None], pressed: Callable[[str], None]) -> None:
         self._inflow = Inflow(self.codec, self.rate, heard, pressed)

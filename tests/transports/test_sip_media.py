@@ -73,6 +73,16 @@ async def test_a_burst_after_a_stall_is_heard_whole_and_the_clock_recovers_in_th
     assert len(listener.samples) == pytest.approx(40 * 160, abs=160)
 
 
+async def test_pauses_are_kept_after_a_hold_in_which_the_senders_clock_stood_still():
+    listener = Listener()
+    listener.push(0)
+    await asyncio.sleep(10)
+    for number in range(1, 101):
+        listener.push(number, loud=False)
+        await asyncio.sleep(0.02)
+    assert len(listener.samples) / 8000 == pytest.approx(12, abs=0.1)
+
+
 async def test_a_jump_or_a_new_source_adds_no_audio():
     listener = Listener()
     for number, frame, source in [(0, 0, 1), (1, 10**6, 1), (2, 5, 1), (1, 9, 2)]:

@@ -21,10 +21,12 @@ from antiphon.audio.files import read_audio
 from antiphon.engines.asr import whisper
 from antiphon.engines.asr.whisper.model import Model
 from antiphon.engines.models.store import prepare
+from antiphon.metrics.quality.edits import error_rates
 from antiphon.recital import recite_all
+from antiphon.server.phone import leg
 from antiphon.settings import Settings
 from antiphon.sip import transactions
-from antiphon.sip.call import Call
+from antiphon.sip.answering import IncomingCall
 from tests.servers import eventually
 from tests.transports.lines import sounding_s, spoken
 from tests.transports.sip_peer import exchange, free_port
@@ -145,9 +147,15 @@ async def test_a_call_is_placed_to_baresip(start, tmp_path):
         assert callee.recording().rate == 16000 and sounding_s(callee.recording().resampled(8000).samples) > 1
 
 
+def calls_in_memory(endpoint):
+    gc.collect()
+    return sum(type(kept) is IncomingCall and kept._endpoint is endpoint for kept in gc.get_objects())
+
+
 @needs_sipp
 async def test_sipp_completes_200_calls_and_nothing_leaks(start, tmp_path, monkeypatch):
     monkeypatch.setattr(transactions, "TIMEOUT_S", 5)
+    monkeypatch.setattr(leg, "DEAD_AFTER_S", 5)  # asyncio keeps a cancelled timer, and so its call, until it is due
     pbx = await exchange(start, max_calls=100, greeting="Good day to you.", rtp_ports="19100-19299")
     tasks, files = asyncio.all_tasks(), psutil.Process().num_fds()
     command = ["sipp", "-sn", "uac", f"127.0.0.1:{pbx.endpoint.address[1]}", "-i", "127.0.0.1", "-ci", "127.0.0.1"]
@@ -160,18 +168,17 @@ async def test_sipp_completes_200_calls_and_nothing_leaks(start, tmp_path, monke
     assert len(pbx.calls) == 200 and pbx.engines.llm.open_chats == pbx.engines.tts.open_speakers == 0
     assert asyncio.all_tasks() == tasks and psutil.Process().num_fds() <= files
     pbx.calls.clear()
-    gc.collect()
-    assert not [
-        kept for kept in gc.get_objects() if type(kept) in Call.__subclasses__() and kept._endpoint is pbx.endpoint
-    ]
+    await eventually(lambda: not calls_in_memory(pbx.endpoint))
 
 
 @pytest.fixture(scope="module")
-def real_address():
+def real_server(tmp_path_factory):
+    records = tmp_path_factory.mktemp("records")
     command = [sys.executable, "-m", "antiphon", "serve", "--port", "0", "--sip", "127.0.0.1:0"]
+    command += ["--record", records, "--record-all"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield next(found[0] for line in process.stdout if (found := re.search(r"sip:\S+", line)))
+            yield next(found[0] for line in process.stdout if (found := re.search(r"sip:\S+", line))), records
         finally:
             process.terminate()
 
@@ -186,8 +193,9 @@ def question():
 @pytest.mark.models
 @pytest.mark.timeout(1800)  # the first run downloads and converts
 @pytest.mark.parametrize("codec", ["PCMU", "G722"])
-async def test_baresip_records_an_intelligible_answer_from_real_engines(real_address, question, tmp_path, codec):
-    rate = RATES[codec]
+async def test_baresip_records_an_intelligible_answer_from_real_engines(real_server, question, tmp_path, codec):
+    (address, records), rate = real_server, RATES[codec]
+    earlier = set(records.rglob("*.jsonl"))
 
     def answered():
         """The file's header is not final while it grows."""
@@ -196,15 +204,18 @@ async def test_baresip_records_an_intelligible_answer_from_real_engines(real_add
         return loud.sum() > rate / 10 and not loud[-2 * rate :].any()
 
     async with baresip(tmp_path / "caller", codec, question.resampled(rate).samples) as caller:
-        caller.command("dial", real_address)
+        caller.command("dial", address)
         async with asyncio.timeout(90):
             while not answered():
                 await asyncio.sleep(0.5)
         caller.command("hangup")
         await eventually(lambda: caller.told("CALL_CLOSED"))
         recording = caller.recording()
-    answer = Audio(recording.samples[np.argmax(np.abs(recording.samples) > 0.01) - rate // 4 :], rate)
     model = Model(prepare(whisper.recipe(Settings().asr[0]), Settings().machine.cache))
-    heard = model.transcribe(answer.resampled(16000).samples[: 25 * 16000], "").text
-    print(f"{codec}: {heard}")
-    assert recording.rate == rate and "Paris" in heard
+    heard = model.transcribe(Audio(recording.samples[: 25 * rate], rate).resampled(16000), "").text
+    (timeline,) = set(records.rglob("*.jsonl")) - earlier
+    entries = [entry for entry in map(json.loads, timeline.read_text().splitlines()) if entry.get("type") == "said"]
+    asked, said = ("".join(entry["text"] for entry in entries if entry["side"] == side) for side in ("user", "agent"))
+    print(f"{codec}: asked {asked!r}, said {said!r}, heard {heard!r}")
+    assert recording.rate == rate and "capital of france" in asked.lower() and "Paris" in said
+    assert error_rates([said], [heard])[1] < 35  # percent of the characters; of so few words, one slip is too much

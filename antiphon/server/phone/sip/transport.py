@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
@@ -32,6 +33,8 @@ from antiphon.sip.sdp import Unacceptable
 from antiphon.sip.transactions import Incoming
 from antiphon.sip.uris import USUAL_PORT, Uri, user_of
 
+log = logging.getLogger(__name__)
+
 MAX_DETAIL = 256
 
 
@@ -51,6 +54,7 @@ class Transport(transport.Transport):
         self._peers, self._ports = Peers(settings.phone_peer), options.rtp_ports(settings.rtp_ports)
         self._advertised = options.advertised(settings.sip_advertise) if settings.sip_advertise else None
         self._calls: dict[str, Call] = {}  # by the id that hooks and recordings have
+        self._told_of_stranger = False
         if settings.sip_register:
             password = settings.sip_password.get_secret_value() if settings.sip_password else None
             self.registration = Registration(self.endpoint, options.account(settings.sip_register), password)
@@ -79,7 +83,11 @@ class Transport(transport.Transport):
             yield
 
     def _is_peer(self, host: str) -> bool:
-        return host in self._peers or bool(self.registration and host in self.registration.hosts)
+        known = host in self._peers or bool(self.registration and host in self.registration.hosts)
+        if not known and not self._told_of_stranger:
+            self._told_of_stranger = True
+            log.info("Ignoring SIP from %s, which is not a --phone-peer. Others will only be counted.", host)
+        return known
 
     async def _resolve(self, uri: Uri) -> list[str]:
         return await udp.resolve(uri.host, udp.family_of(self.endpoint.address[0]))
