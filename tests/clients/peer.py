@@ -39,6 +39,7 @@ class Peer:
     max_turns: float = float("inf")  # it is deaf after these
     reply_text: str = "Hello there."
     drops_at_s: float = float("inf")
+    ending: Exception = field(default_factory=lambda: ConnectionClosedError(None, None))
     received: list = field(default_factory=list)
     frame_times: list = field(default_factory=list)
 
@@ -61,7 +62,7 @@ class Peer:
 
     async def recv(self):
         if (message := await self._outbox.get()) is None:
-            raise ConnectionClosedError(None, None)
+            raise self.ending
         return message
 
     async def close(self):

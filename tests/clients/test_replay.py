@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import soundfile
+from websockets.exceptions import ConnectionClosedOK
+from websockets.frames import Close
 
 from antiphon.clients.replay import replay
 from antiphon.errors import CallError, InputError
@@ -63,6 +65,14 @@ async def test_a_dropped_call_keeps_its_recording_and_its_words(monkeypatch, cap
         await replay(TURNS, URL, key=None, out=tmp_path)
     assert "Hello there." in capsys.readouterr().out
     assert soundfile.info(tmp_path / "replay-001.flac").duration == pytest.approx(2.5, abs=0.05)
+
+
+async def test_an_agent_that_hangs_up_after_the_last_turn_is_no_failure(monkeypatch, capsys):
+    answer_calls(monkeypatch, gap_s=0.4, drops_at_s=3.5, ending=ConnectionClosedOK(Close(1000, ""), None))
+    await replay(TURNS[:1], URL, key=None, out=None)
+    assert "the far end hung up" in capsys.readouterr().out
+    with pytest.raises(CallError, match="hung up"):
+        await replay(TURNS, URL, key=None, out=None)
 
 
 async def test_an_unusable_folder_fails_before_the_call(monkeypatch, tmp_path):
