@@ -1,6 +1,7 @@
 """Whole calls from the page, in Chromium, with a WAV file as its microphone."""
 
 import asyncio
+import contextlib
 import json
 import re
 import socket
@@ -11,6 +12,8 @@ from playwright.async_api import expect
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
+from antiphon.audio import Audio
+from antiphon.engines import e2e
 from antiphon.engines.kind import Kind, Spec
 from antiphon.metrics.ratings import SUFFIX
 from antiphon.server import serving
@@ -37,11 +40,12 @@ async def talk_and_interrupt(visit):
     assert heard and unheard and COUNT.startswith(f"{heard} {unheard}")
     await visit.press("Mute")
     await expect(visit.page.locator("#user-level")).to_have_attribute("style", re.compile(r"level: 0\.00"))
+    await expect(visit.page.locator("#floor")).to_have_text(re.compile("agent has the floor|microphone is off"))
 
 
 async def test_a_call_over_webrtc(start, chromium, tmp_path):
     wise, loaded = scripted.Mind(), asyncio.Event()
-    wise.answer = lambda text: "Wisely put."
+    wise.answer = lambda text: "Wisely put." if text == "And now?" else "Hm."
 
     async def load(site):
         await loaded.wait()
@@ -161,6 +165,39 @@ async def test_without_consent_nothing_is_stored_and_there_is_still_a_report(
         for voice in (entry for entry in entries if entry["type"] == "voice" and entry["side"] == side):
             spoken[round(max(0, voice["at"] + (-0.3 if voice["on"] else 0.3)) * reports.RATE) :] = voice["on"]
         assert power[spoken].sum() > 0.5 * power.sum() > 0, f"the {side}'s audio is not where the timeline has it"
+
+
+class Monologue:
+    """An end-to-end model that says one thing, and cannot be steered."""
+
+    steerable = False
+    hear = configure = tell = cut = staticmethod(lambda *_, **__: None)
+
+    def connect(self):
+        return contextlib.nullcontext(self)
+
+    async def happenings(self):
+        for happening in e2e.ReplyBegan(), "Well then.", Audio(scripted.Hiss().sound(""), 22050), e2e.ReplyEnded():
+            yield happening
+        await asyncio.Event().wait()
+
+
+async def test_a_switch_to_an_end_to_end_model_and_back(start, chromium):
+    server = await start([scripted.spec("e2e", "whole", Monologue())])
+    visit = await chromium(server)
+    page = visit.page
+    await page.goto(server.http)
+    await visit.call()
+    await page.get_by_label("Model").select_option("whole")
+    await visit.answered("Well then.")
+    await expect(page.get_by_label("Voice")).to_be_disabled()
+    await visit.type("Hello?")
+    await visit.told("takes no typed turns")
+    await page.get_by_label("Model").select_option("llm")
+    await visit.type("Again.")
+    await visit.answered("You said Again.")
+    await expect(page.locator("#systems tbody th")).to_have_text(["whole", "asr · llm · tts"])
+    assert not visit.errors
 
 
 async def test_markup_stays_text(start, chromium):

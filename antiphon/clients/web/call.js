@@ -77,7 +77,10 @@ export class Call {
 
   type(text) {
     if (this.#responding) this.send({ type: "response.cancel" });
-    this.send({ type: "conversation.item.create", item: { type: "message", role: "user", content: [{ type: "input_text", text }] } });
+    this.send({
+      type: "conversation.item.create",
+      item: { type: "message", role: "user", content: [{ type: "input_text", text }] },
+    });
     this.send({ type: "response.create" });
     this.#responding = true;
   }
@@ -130,7 +133,10 @@ export class Call {
     this.#watchdog = setTimeout(() => this.end(new Problem("dropped")), SILENT_FOR_MS);
     if (event.type === "response.created") {
       this.#responding = true;
-      this.#line.playoutDelay().then((seconds) => (this.recording.playoutDelay = seconds), () => {});
+      this.#line.playoutDelay().then(
+        (seconds) => (this.recording.playoutDelay = seconds),
+        () => {},
+      );
     }
     if (event.type === "response.done") this.#responding = false;
     if (event.type === "antiphon.timeline") this.recording.add(event.entry);

@@ -43,7 +43,11 @@ export class Latency {
   #show({ gap_ms, parts_ms, hidden_ms }, chosen) {
     for (const row of this.#list.children) row.setAttribute("aria-pressed", row === chosen);
     const steps = this.#steps(parts_ms);
-    const ahead = this.#steps(hidden_ms, Math.max(0, (parts_ms.end_of_turn ?? 0) - sum(Object.values(hidden_ms))), ".ahead");
+    const ahead = this.#steps(
+      hidden_ms,
+      Math.max(0, (parts_ms.end_of_turn ?? 0) - sum(Object.values(hidden_ms))),
+      ".ahead",
+    );
     const rows = this.#parts.map((part, index) => {
       const bar = el("span.bar", { "--whole": gap_ms }, ahead[index], steps[index]);
       if (hidden_ms[part]) bar.append(el("span.unseen", {}, `${milliseconds(hidden_ms[part])} done ahead`));

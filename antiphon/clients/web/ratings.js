@@ -15,7 +15,7 @@ export class Ratings {
     this.#questions = Object.entries(questions);
     this.#onRated = onRated;
     const asked = this.#questions.map(([name, text]) => el("span", {}, el("b", {}, `${name}:`), ` ${text}`));
-    $("#questions").replaceChildren(...asked, el("span", {}, "1 is worst, and 4 is best."));
+    $("#questions").replaceChildren(el("span", {}, "Rate from 1 (worst) to 4 (best)."), ...asked);
   }
 
   /** Without consent, the rating does not leave the page. */
@@ -24,9 +24,19 @@ export class Ratings {
     const outcome = el("span", { role: "status" });
     const scales = this.#questions.map(([question, text]) => {
       const points = Object.entries(SCORES).map(([value, label]) =>
-        el("label", {}, el("input", { type: "radio", name: `${item} ${question}`, value, "aria-label": label }), el("span", { "aria-hidden": true }, value)),
+        el(
+          "label",
+          {},
+          el("input", { type: "radio", name: `${item} ${question}`, value, "aria-label": label }),
+          el("span", { "aria-hidden": true }, value),
+        ),
       );
-      const scale = el("div.scale", { role: "radiogroup", "aria-label": text, title: text }, el("span", {}, question), ...points);
+      const scale = el(
+        "div.scale",
+        { role: "radiogroup", "aria-label": text, title: text },
+        el("span", {}, question),
+        ...points,
+      );
       scale.onchange = ({ target }) => {
         const rating = { call, item, question, score: Number(target.value) };
         this.#onRated(rating);
@@ -40,6 +50,8 @@ export class Ratings {
 
 async function store(rating, outcome) {
   outcome.textContent = "";
-  const { stored } = await requestJson("page/ratings", JSON.stringify(rating)).catch((problem) => complain(problem) ?? {});
+  const { stored } = await requestJson("page/ratings", JSON.stringify(rating)).catch(
+    (problem) => complain(problem) ?? {},
+  );
   outcome.textContent = stored ? "Stored" : "Not stored";
 }

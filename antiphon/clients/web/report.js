@@ -14,7 +14,8 @@ export class Report {
 
   constructor() {
     $("#download").onclick = () => this.#work("Making the report…", (recording) => this.#download(recording));
-    $("#score").onclick = () => this.#work("Scoring. This can take some minutes…", (recording) => this.#score(recording));
+    $("#score").onclick = () =>
+      this.#work("Scoring. This can take some minutes…", (recording) => this.#score(recording));
   }
 
   offer(recording) {
@@ -57,6 +58,9 @@ export class Report {
       const names = Object.keys(skipped).filter((name) => skipped[name] === reason);
       return el("p.note", {}, `Skipped ${names.join(", ")}: ${reason}`);
     });
-    $("#quality").replaceChildren(el("table", { "aria-label": "Quality scores" }, el("tbody", {}, ...rows)), ...reasons);
+    $("#quality").replaceChildren(
+      el("table", { "aria-label": "Quality scores" }, el("tbody", {}, ...rows)),
+      ...reasons,
+    );
   }
 }

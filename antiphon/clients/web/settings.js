@@ -25,7 +25,9 @@ export class Settings {
   constructor(config, models) {
     const options = (stage) => models.filter((model) => model.stage === stage).map(({ id }) => new Option(id, id));
     const stages = new Set(models.map(({ stage }) => stage).filter((stage) => stage in GROUPS));
-    $("#model").replaceChildren(...[...stages].map((stage) => el("optgroup", { label: GROUPS[stage] }, ...options(stage))));
+    $("#model").replaceChildren(
+      ...[...stages].map((stage) => el("optgroup", { label: GROUPS[stage] }, ...options(stage))),
+    );
     $("#asr").replaceChildren(...options("asr"));
     $("#tts").replaceChildren(...options("tts"));
     const { eagerness, backchannels, instructions } = config;

@@ -45,7 +45,9 @@ export class Systems {
       const gaps = replies.flatMap(({ gap }) => gap ?? []);
       const means = this.#questions.map((question) => {
         const scores = replies.flatMap(({ scores }) => scores.get(question) ?? []);
-        return scores.length ? el("span", {}, el("b", {}, fixed(mean(scores), 1)), el("span.note", {}, ` ×${scores.length}`)) : "–";
+        return scores.length
+          ? el("span", {}, el("b", {}, fixed(mean(scores), 1)), el("span.note", {}, ` ×${scores.length}`))
+          : "–";
       });
       return tableRow(name, replies.length, milliseconds(median(gaps)), ...means);
     });

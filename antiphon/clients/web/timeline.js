@@ -7,6 +7,7 @@ import { follower } from "./follow.js";
 import { milliseconds, minutes } from "./numbers.js";
 
 const MARK_EVERY_S = 5;
+const LABEL_S = 1.5; // the width of a mark, which waits until it fits
 const follow = follower($("#scroller"), "right");
 
 export class Timeline {
@@ -29,7 +30,7 @@ export class Timeline {
   draw() {
     this.#now = Math.max(this.#now, this.#recording.now);
     this.#track.style.setProperty("--now", this.#now);
-    for (; this.#nextMark <= this.#now; this.#nextMark += MARK_EVERY_S) {
+    for (; this.#nextMark + LABEL_S <= this.#now; this.#nextMark += MARK_EVERY_S) {
       this.#track.append(el("time", { "--start": this.#nextMark }, minutes(this.#nextMark)));
     }
     follow();
@@ -48,7 +49,9 @@ export class Timeline {
 
   #settle({ kind, start, end, speaker }) {
     const title = `${KINDS[kind]}, ${milliseconds(1000 * (end - start))}`;
-    this.#track.append(el(kind === "ipu" ? `i.ipu.${speaker}` : `i.${kind}`, { "--start": start, "--end": end, title }));
+    this.#track.append(
+      el(kind === "ipu" ? `i.ipu.${speaker}` : `i.${kind}`, { "--start": start, "--end": end, title }),
+    );
     if (kind !== "ipu") return;
     const covered = (voice) => voice.side === speaker && voice.start < end;
     this.#unsettled.filter(covered).forEach(({ bar }) => bar.remove());

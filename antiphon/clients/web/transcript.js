@@ -32,7 +32,8 @@ export class Transcript {
       const turn = this.#turn(item.id, item.role === "user" ? "user" : "agent");
       turn.joined = true;
       const previous = this.#turns.get(previous_item_id)?.row;
-      if (previous && turn.row.compareDocumentPosition(previous) & Node.DOCUMENT_POSITION_FOLLOWING) previous.after(turn.row);
+      if (previous && turn.row.compareDocumentPosition(previous) & Node.DOCUMENT_POSITION_FOLLOWING)
+        previous.after(turn.row);
     },
     "conversation.item.done": ({ item }) => {
       const text = item.content?.map((part) => part.transcript ?? part.text).join(" ");
@@ -46,7 +47,9 @@ export class Transcript {
     "response.output_text.delta": ({ item_id, delta }) => this.#extend(this.#turns.get(item_id), delta),
     "antiphon.reply.unheard": ({ item_id, text }) => {
       const rest = el("del", { title: "Interrupted: this was never heard" }, text.trimStart());
-      this.#turns.get(item_id)?.words.after(text.startsWith(" ") ? " " : "", el("span.unseen", {}, " Not heard: "), rest);
+      this.#turns
+        .get(item_id)
+        ?.words.after(text.startsWith(" ") ? " " : "", el("span.unseen", {}, " Not heard: "), rest);
     },
     "antiphon.tool.called": ({ name }) => this.#list.append(el("li.turn.tool.note", {}, `Used the tool ${name}`)),
     // Words that never joined the conversation were no turn after all.

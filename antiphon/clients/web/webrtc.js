@@ -38,7 +38,13 @@ export class WebRtcLine {
     // A server that stops also closes its channels in order, but then it answers no more.
     channel.onclose = async () => {
       this.#place = null;
-      onClose(peer.connectionState !== "failed" && (await request("readyz").then(() => true, () => false)));
+      onClose(
+        peer.connectionState !== "failed" &&
+          (await request("readyz").then(
+            () => true,
+            () => false,
+          )),
+      );
     };
   }
 

@@ -20,7 +20,10 @@ export class WebSocketLine {
     const url = new URL(`v1/realtime?${query}`, document.baseURI);
     url.protocol = url.protocol.replace("http", "ws");
     if (session.model) url.searchParams.set("model", session.model);
-    const socket = (this.#socket = new WebSocket(url, ["realtime", ...(key() ? [`openai-insecure-api-key.${key()}`] : [])]));
+    const socket = (this.#socket = new WebSocket(url, [
+      "realtime",
+      ...(key() ? [`openai-insecure-api-key.${key()}`] : []),
+    ]));
     const play = playing(sound);
     socket.onmessage = ({ data }) => {
       const event = JSON.parse(data);
@@ -34,7 +37,9 @@ export class WebSocketLine {
     socket.onclose = ({ code }) => onClose(code === NORMAL_CLOSURE);
     if (Object.keys(session).length) this.send({ type: "session.update", event_id: "session", session });
     const resampler = new Resampler(sound.context.sampleRate, RATE);
-    sound.listeners.add(({ user }) => this.send({ type: "input_audio_buffer.append", audio: encodePcm(resampler.push(user)) }));
+    sound.listeners.add(({ user }) =>
+      this.send({ type: "input_audio_buffer.append", audio: encodePcm(resampler.push(user)) }),
+    );
   }
 
   async useMicrophone() {} // it comes through the tap
@@ -60,6 +65,7 @@ function playing(sound) {
   return (event) => {
     if (event.type === "response.created") resampler = new Resampler(RATE, sound.context.sampleRate);
     if (event.type === "response.output_audio.delta") player.postMessage(resampler.push(decodePcm(event.delta)));
-    if (event.type === "input_audio_buffer.speech_started" || event.response?.status === "cancelled") player.postMessage(null);
+    if (event.type === "input_audio_buffer.speech_started" || event.response?.status === "cancelled")
+      player.postMessage(null);
   };
 }

@@ -37,7 +37,7 @@ class Player extends AudioWorkletProcessor {
   }
 
   process(_, [[output]]) {
-    for (let filled = 0; filled < output.length && this.#queue.length; ) {
+    for (let filled = 0; filled < output.length && this.#queue.length;) {
       const part = this.#queue[0].subarray(0, output.length - filled);
       output.set(part, filled);
       filled += part.length;
