@@ -120,7 +120,8 @@ async def test_stopping_hangs_up(start):
 
 
 @pytest.mark.parametrize(
-    ("settings", "reason"), [({"phone_peer": ["192.0.2.0/24"]}, "peer_not_allowed"), ({"max_calls": 1}, "server_full")]
+    ("settings", "reason"),
+    [({"phone_peer": ["192.0.2.0/24"]}, "audiosocket_stranger"), ({"max_calls": 1}, "server_full")],
 )
 async def test_a_stranger_and_one_call_too_many_are_turned_away(start, settings, reason):
     server = await start(audiosocket=ANYWHERE, **settings)

@@ -46,7 +46,7 @@ class Transport(transport.Transport):
         if peer and peer[0] in self._peers:
             self.start_call(self._run(peer[0], reader, writer))
         else:
-            self.admission.count_refusal("peer_not_allowed")
+            self.admission.count_refusal("audiosocket_stranger")
             hang_up(writer)
 
     async def _run(self, address: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
