@@ -35,6 +35,11 @@ class Applicant:
     telephone: Telephone | None = None
 
 
+def details_of(query: Mapping[str, str], transport: str) -> dict[str, str]:
+    """A query gives no `transport`, `from` or `to`, so that hooks can trust these to mean a phone call."""
+    return {name: value for name, value in query.items() if name not in ("from", "to")} | {"transport": transport}
+
+
 class Admission:
     def __init__(self, settings: Settings, series: Series) -> None:
         self.pool: Pool | None = None  # set once the engines are warm

@@ -23,7 +23,7 @@ from antiphon.metrics.prometheus import Series
 from antiphon.rtc.ice import ice_server
 from antiphon.server import bodies, websocket
 from antiphon.server.access import Guard, Refusal
-from antiphon.server.admission import Admission, Applicant
+from antiphon.server.admission import Admission, Applicant, details_of
 from antiphon.server.client_secrets import MAX_LENGTH, SecretRequest
 from antiphon.server.page.routes import Page
 from antiphon.server.transport import Transport
@@ -126,8 +126,8 @@ class Gateway:
     async def _call(self, socket: WebSocket) -> None:
         try:
             with self.admission.counting_refusals():
-                sessions = [self.guard.caller(socket)]
-                applicant = Applicant(socket.client and socket.client.host, socket.query_params, sessions)
+                sessions, details = [self.guard.caller(socket)], details_of(socket.query_params, "websocket")
+                applicant = Applicant(socket.client and socket.client.host, details, sessions)
                 async with self.admission.admit(applicant) as terms:
                     winding_down = await websocket.carry(socket, terms)
         except Refusal as refusal:

@@ -20,6 +20,7 @@ from antiphon.settings import Settings
 from tests.scenes import COUNT
 from tests.scripted import RATE
 from tests.servers import eventually
+from tests.transports.lines import answered_calls
 from tests.transports.mosquitto import Mosquitto, needs_mosquitto
 
 pytestmark = needs_mosquitto
@@ -97,7 +98,7 @@ async def test_a_device_is_answered_and_is_sent_no_idle_silence(serve, broker, w
 
 async def test_a_call_on_another_transport_is_reported_without_its_words_or_its_caller(serve, watcher):
     server = await serve()
-    async with call(f"{server.url}?from=Ada") as caller:
+    async with call(f"{server.url}?name=Ada") as caller:
         await ask(server, caller, "Swordfish.")
     (ended,) = await watcher.events("/ended")
     topics = [f"antiphon/calls/{ended['call']}/{kind}" for kind in ("started", "latency", "ended")]
@@ -298,3 +299,10 @@ def test_a_bad_setting_is_explained(settings, complaint):
     with pytest.raises(InputError, match=complaint) as failure:
         Gateway(Settings(**settings))
     assert "s3cret" not in str(failure.value)
+
+
+async def test_a_device_is_not_taken_for_a_phone(serve, broker):
+    calls = answered_calls(await serve())
+    async with call(f"{broker.url}?device=15550100"):
+        await eventually(lambda: calls)
+    assert calls[0].details == {"transport": "mqtt", "device": "15550100"}

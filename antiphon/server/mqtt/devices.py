@@ -84,7 +84,7 @@ class Devices:
         await winding_down
 
     async def _carry(self, line: _Line) -> asyncio.Task[None]:
-        applicant = Applicant(None, {"transport": "mqtt", "from": line.device}, lead_s=LEAD_S)
+        applicant = Applicant(None, {"transport": "mqtt", "device": line.device}, lead_s=LEAD_S)
         async with self._admission.admit(applicant) as terms:
             self._link.publish(line.topics.state, {"type": "answered", "call": terms.call_id, "format": line.format})
             try:

@@ -13,7 +13,7 @@ from antiphon.dialogue.history import new_id
 from antiphon.rtc.peer import LOOPBACK, interface_addresses
 from antiphon.server import bodies
 from antiphon.server.access import Guard, Refusal, is_loopback
-from antiphon.server.admission import Admission, Applicant
+from antiphon.server.admission import Admission, Applicant, details_of
 from antiphon.server.webrtc import offer
 from antiphon.server.webrtc.line import LEAD_S, Line
 
@@ -38,7 +38,7 @@ class Calls:
             beyond_loopback = bool(self._ice_servers) or not is_loopback(address)
             description = offer.checked(sdp, reaches_out=beyond_loopback)
             addresses = [LOOPBACK] * is_loopback(address) + interface_addresses() * beyond_loopback
-            applicant = Applicant(address, request.query_params, sessions, LEAD_S)
+            applicant = Applicant(address, details_of(request.query_params, "webrtc"), sessions, LEAD_S)
             call_id, answer = new_id("rtc"), asyncio.get_running_loop().create_future()
             self._tasks.add(task := asyncio.create_task(self._run(call_id, applicant, description, addresses, answer)))
             task.add_done_callback(self._tasks.discard)
