@@ -25,6 +25,7 @@ from antiphon.server import bodies, websocket
 from antiphon.server.access import Guard, Refusal
 from antiphon.server.admission import Admission, Applicant, details_of
 from antiphon.server.client_secrets import MAX_LENGTH, SecretRequest
+from antiphon.server.observers import prepare_storage
 from antiphon.server.page.routes import Page
 from antiphon.server.transport import Transport
 from antiphon.server.webrtc.routes import Calls
@@ -42,6 +43,7 @@ _OPTIONAL_TRANSPORTS = {
 
 class Gateway:
     def __init__(self, settings: Settings) -> None:
+        prepare_storage(settings)
         self.settings, self._series = settings, Series(settings.max_calls)
         self.admission = Admission(settings, self._series)
         self.guard = Guard(settings.api_key.get_secret_value() if settings.api_key else None, settings.allow_origin)

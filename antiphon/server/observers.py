@@ -6,6 +6,8 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 
 from antiphon.audio import Audio
+from antiphon.audio.files import make_folder
+from antiphon.errors import InputError
 from antiphon.metrics.live import LiveCall
 from antiphon.metrics.prometheus import Series
 from antiphon.metrics.recorder import Recorder
@@ -21,6 +23,13 @@ def says_yes(query: Mapping[str, str], name: str) -> bool:
 
 def says_no(query: Mapping[str, str], name: str) -> bool:
     return query.get(name, "").lower() in ("false", "no", "0")
+
+
+def prepare_storage(settings: Settings) -> None:
+    if settings.record:
+        make_folder(settings.record.expanduser())
+    elif settings.record_all:
+        raise InputError("--record-all needs --record DIR, to say where")
 
 
 def opening_for(query: Mapping[str, str], engines: dict[str, str]) -> Opening:

@@ -12,7 +12,6 @@ from collections.abc import AsyncIterator, Iterator
 import uvicorn
 from websockets import http11
 
-from antiphon.audio.files import make_folder
 from antiphon.dialogue.program import Program
 from antiphon.engines.pool import fetch
 from antiphon.errors import InputError
@@ -20,6 +19,7 @@ from antiphon.server import client_secrets
 from antiphon.server.access import is_loopback
 from antiphon.server.app import Gateway
 from antiphon.server.invitation import invitation, url_of
+from antiphon.server.observers import prepare_storage
 from antiphon.server.websocket import MAX_MESSAGE_BYTES
 from antiphon.settings import Settings
 
@@ -29,12 +29,9 @@ def listen(settings: Settings) -> socket.socket:
     host, port = settings.host, settings.port
     if settings.api_key is None and not is_loopback(host):
         raise InputError(f"listening on {host} needs an API key: set ANTIPHON_API_KEY or --api-key")
-    if settings.record_all and not settings.record:
-        raise InputError("--record-all needs --record DIR, to say where")
     if settings.tls_cert or settings.tls_key:
         _check_certificate(settings)
-    if settings.record:
-        make_folder(settings.record.expanduser())
+    prepare_storage(settings)
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
