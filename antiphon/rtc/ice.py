@@ -18,7 +18,7 @@ def ice_server(text: str) -> RTCIceServer:
     except ValueError:
         relays = None
     if relays is None or options.keys() != ({"username", "password_env"} if relays else set()):
-        raise InputError(f"the ICE server {url} must look like {_FORM}")
+        raise InputError(f"each --ice-server must look like {_FORM}")  # not quoted: it may hold a password
     if relays and not os.environ.get(options["password_env"]):
         raise InputError(f"the variable {options['password_env']}, which holds a TURN password, is not set")
     return RTCIceServer(url, options["username"], os.environ[options["password_env"]]) if relays else RTCIceServer(url)

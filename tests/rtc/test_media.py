@@ -70,3 +70,9 @@ def test_a_leap_in_time_makes_no_audio():
 def test_a_bad_ice_server_is_explained(text, cause):
     with pytest.raises(InputError, match=cause):
         ice_server(text)
+
+
+def test_a_password_in_the_wrong_place_is_not_repeated():
+    with pytest.raises(InputError) as caught:
+        ice_server("turn:me:sesame@turn.example")
+    assert "sesame" not in str(caught.value)
