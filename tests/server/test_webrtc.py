@@ -18,6 +18,7 @@ from antiphon.clients.webrtc import WebRtcConnection
 from antiphon.errors import CallError
 from antiphon.rtc import peer
 from antiphon.server.webrtc import line
+from antiphon.server.webrtc.offer import checked
 from tests.scenes import COUNT, message
 from tests.scripted import RATE
 from tests.servers import eventually
@@ -165,3 +166,23 @@ async def test_an_event_too_long_for_the_channel_becomes_an_error(start):
         await client.send({"type": "session.update", "session": {"instructions": "x" * 3000}})
         await eventually(lambda: of(events, "error"))
         assert events[-1]["error"]["code"] == "event_too_long"
+
+
+async def test_audio_that_waits_is_limited_by_its_length_and_not_by_its_packets():
+    waiting = line.Line([])
+    waiting._listening = True
+    for _ in range(100):
+        waiting._on_audio(Audio.silence(0.5, 8000))
+    assert not waiting.ended.is_set()
+    for _ in range(30):
+        waiting._on_audio(Audio.silence(0.5, 8000))
+    assert waiting.ended.is_set()
+    await waiting.close()
+
+
+async def test_an_offer_cannot_aim_the_servers_checks_at_its_own_machine_or_link():
+    hosts = ["127.0.0.1", "::1", "::ffff:127.0.0.1", "0.0.0.0", "169.254.0.9", "224.0.0.9", "a.local", "192.0.2.7"]
+    candidates = "".join(f"a=candidate:1 1 udp 1 {host} 5000 typ host\r\n" for host in hosts)
+    async with offering() as (_, offer):  # it is only read; nothing is sent
+        kept = checked(offer + candidates, reaches_out=True).sdp
+    assert re.findall(r"a=candidate:\S+ \d+ udp \d+ (\S+)", kept) == ["192.0.2.7"]

@@ -19,7 +19,7 @@ from antiphon.server.webrtc.offer import malformed
 LEAD_S = 0.06  # the audio waits here and not in the network, so this need only outlast a busy moment
 CONNECT_S = 10.0
 CHANNEL_S = 1.0  # a client with no data channel can still talk
-MAX_UNHEARD_PACKETS = 3000  # a minute
+MAX_UNHEARD_S = 60.0
 MAX_WAITING_BYTES = 8 << 20  # in either direction; a client past any of these limits is cut off
 
 
@@ -34,6 +34,7 @@ class Line:
         self._messages: asyncio.Queue[str | bytes] = asyncio.Queue()
         self._unsent: list[str] = []
         self._unread_bytes = self._unsent_bytes = 0
+        self._unheard_s = 0.0
         self._listening = False
         self._connection: Connection | None = None
 
@@ -69,7 +70,9 @@ class Line:
 
     async def _hear(self, connection: Connection) -> None:
         while True:
-            await connection.hear(await self._heard.get())
+            audio = await self._heard.get()
+            self._unheard_s -= audio.seconds
+            await connection.hear(audio)
             await asyncio.sleep(0)  # a flood must not starve the other calls
 
     async def _read(self, connection: Connection) -> None:
@@ -85,9 +88,10 @@ class Line:
             self._peer.send(connection.output.take(opus.FRAME))
 
     def _on_audio(self, audio: Audio) -> None:
-        if self._heard.qsize() > MAX_UNHEARD_PACKETS:
+        if self._unheard_s > MAX_UNHEARD_S:
             self.ended.set()
-        elif self._listening:
+        elif self._listening and audio.seconds:
+            self._unheard_s += audio.seconds
             self._heard.put_nowait(audio)
 
     def _on_channel(self, channel: RTCDataChannel) -> None:

@@ -1,6 +1,6 @@
 """Checks a caller's SDP offer, and takes from it what the server should not act on."""
 
-import re
+import ipaddress
 
 from aiortc import RTCSessionDescription
 from aiortc.sdp import SessionDescription
@@ -29,11 +29,20 @@ def checked(sdp: str, *, reaches_out: bool) -> RTCSessionDescription:
         raise malformed(f"it has more than {MAX_LINES_OF_MEDIA} media sections")
     lines, room = [], MAX_CANDIDATES if reaches_out else 0
     for line in sdp.splitlines():
-        # A browser's hidden .local name would be asked for by multicast, which takes a second and tells the LAN.
         if line.startswith("a=candidate:"):
-            if room <= 0 or re.search(r"\.local\b", line):
+            if room <= 0 or not _is_elsewhere(line):
                 continue
             room -= 1
         if line != "a=end-of-candidates":  # with it and no candidate, ICE would give up
             lines.append(line)
     return RTCSessionDescription("\r\n".join([*lines, ""]), "offer")
+
+
+def _is_elsewhere(candidate: str) -> bool:
+    """Not a browser's hidden .local name either: asking for it by multicast takes a second and tells the LAN."""
+    try:
+        address = ipaddress.ip_address(candidate.split()[4])
+    except (IndexError, ValueError):
+        return False
+    address = getattr(address, "ipv4_mapped", None) or address
+    return not (address.is_loopback or address.is_link_local or address.is_multicast or address.is_unspecified)
