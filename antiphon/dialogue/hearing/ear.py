@@ -12,6 +12,7 @@ from antiphon.dialogue.hearing.voicing import Voicing
 from antiphon.engines.vad import VoiceDetector
 
 RECENT_HOPS = 300
+TELEPHONE_RATE = 8000
 INPUT_LAG_S = 0.25  # by which the microphone's signal may trail the wall clock; beyond that, it was switched off
 
 
@@ -40,6 +41,7 @@ class Ear:
     def hops(self, audio: Audio) -> Iterator[Samples]:
         if audio.rate != self._microphone.source_rate:
             self._microphone = Resampler(audio.rate, RATE)
+            self.voicing.narrowband = audio.rate <= TELEPHONE_RATE
         self._rest = join([self._rest, self._microphone.push(audio).samples])
         while len(self._rest) >= HOP:
             hop, self._rest = self.echo.process(self._rest[:HOP].copy()), self._rest[HOP:]

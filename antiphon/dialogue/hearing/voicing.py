@@ -21,11 +21,14 @@ PEAK_DECAY_DB = 0.1  # per hop
 DISTANT_DB = 22  # this far below the caller's usual level, a voice is someone else's
 QUIET_CALLER_DB = -28  # assumed of one who has not spoken yet
 VAD_LEVEL_DB, VAD_ROOM_DB, MAX_GAIN_DB = -20, -52, 25  # the VAD misses much of a quiet voice unless it is raised
+# A VAD doubts speech and noise alike once a telephone has cut off the lows and highs, so its odds are raised.
+NARROWBAND_ODDS = 3
 
 
 class Voicing:
     def __init__(self, vad: Callable[[Samples], float]) -> None:
         self.threshold = 0.5
+        self.narrowband = False
         self.on = False
         self.edge = 0.0  # how many seconds before it was noticed the latest start or stop really happened
         self.level = -100.0
@@ -45,6 +48,8 @@ class Voicing:
         self.peak = max(self.level, self.peak - PEAK_DECAY_DB)
         caller = self._caller or (QUIET_CALLER_DB if wary else None)
         speech = self._vad(self._raised(hop, caller))
+        if self.narrowband:
+            speech /= speech + (1 - speech) / NARROWBAND_ODDS
         self._speech_hops = self._speech_hops + 1 if speech >= self.threshold else 0
         self.room.push(self.level, speech=speech >= self.threshold)
         quiet = max(self.room.level, self.peak - TAIL_DB)
