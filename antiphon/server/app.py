@@ -48,7 +48,7 @@ class Gateway:
         self.admission = Admission(settings, self._series)
         self.guard = Guard(settings.api_key.get_secret_value() if settings.api_key else None, settings.allow_origin)
         ice_servers = list(map(ice_server, settings.ice_server))
-        self._webrtc = Calls(self.guard, self.admission, ice_servers)
+        self._webrtc = Calls(settings, self.guard, self.admission, ice_servers)
         self.transports: list[Transport] = [
             pkgutil.resolve_name(f"{__package__}.{module}:Transport")(settings, self.guard, self.admission)
             for setting, module in _OPTIONAL_TRANSPORTS.items()
@@ -92,8 +92,7 @@ class Gateway:
     @contextlib.asynccontextmanager
     async def carrying_calls(self) -> AsyncIterator[None]:
         async with contextlib.AsyncExitStack() as exits:
-            await exits.enter_async_context(self._webrtc.running())
-            for transport in self.transports:
+            for transport in (self._webrtc, *self.transports):
                 await exits.enter_async_context(transport.running())
             yield
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from typing import Any
 
 from starlette.routing import BaseRoute
@@ -18,7 +18,7 @@ GOODBYE_S = 2.0
 
 
 class Transport:
-    """One is made only if its setting is on. A bad setting raises `InputError`."""
+    """A bad setting raises `InputError`."""
 
     def __init__(self, settings: Settings, guard: Guard, admission: Admission) -> None:
         self.settings, self.guard, self.admission = settings, guard, admission
@@ -37,6 +37,7 @@ class Transport:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Its calls get a moment to say goodbye before it stops listening."""
+        self.stopping = asyncio.Event()  # an app that it is mounted in may be started again
         async with self.listening():
             try:
                 yield
@@ -46,6 +47,16 @@ class Transport:
                 for late in self._tasks:
                     late.cancel()
                 await self._await_calls()  # they still have sockets to close
+
+    @contextlib.contextmanager
+    def ending(self, end: Callable[[], None]) -> Iterator[None]:
+        """Around a call. `end` is called if the server stops, and after the call in any case."""
+        stopping = asyncio.create_task(self.stopping.wait())
+        stopping.add_done_callback(lambda _: end())
+        try:
+            yield
+        finally:
+            stopping.cancel()
 
     async def _await_calls(self) -> None:
         if self._tasks:

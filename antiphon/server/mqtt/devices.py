@@ -1,16 +1,15 @@
 """Calls whose audio goes through the broker, one for each device."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from typing import Any
 
 from antiphon.audio import Audio, Samples
 from antiphon.mqtt.link import Link
 from antiphon.mqtt.wire import FORMATS, DeviceTopics
 from antiphon.server.access import Refusal
-from antiphon.server.admission import Admission, Applicant
+from antiphon.server.admission import Applicant
 from antiphon.server.mqtt import messages
 from antiphon.server.phone.leg import FRAME_S, LEAD_S, Leg
+from antiphon.server.transport import Transport
 
 LONGEST_PAYLOAD_S = 0.25
 TRAILING_FRAMES = round(0.5 / FRAME_S)  # of silence, so that a pause in a reply does not empty the device's buffer
@@ -37,14 +36,8 @@ class _Line:
 
 
 class Devices:
-    def __init__(
-        self,
-        link: Link,
-        admission: Admission,
-        start_call: Callable[[Coroutine[Any, Any, None]], None],
-        stopping: asyncio.Event,
-    ) -> None:
-        self._link, self._admission, self._start_call, self._stopping = link, admission, start_call, stopping
+    def __init__(self, link: Link, transport: Transport) -> None:
+        self._link, self._transport, self._admission = link, transport, transport.admission
         self._lines: dict[str, _Line] = {}
 
     def control(self, device: str, payload: bytes) -> None:
@@ -63,21 +56,18 @@ class Devices:
         line.hear(payload)
 
     def _open(self, device: str, request: messages.Open) -> None:
-        if not self._stopping.is_set():
+        if not self._transport.stopping.is_set():
             line = self._lines[device] = _Line(self._link, device, request.format)
-            self._start_call(self._answer(line))
+            self._transport.start_call(self._answer(line))
 
     async def _answer(self, line: _Line) -> None:
-        stopping = asyncio.create_task(self._stopping.wait())
-        stopping.add_done_callback(lambda _: line.leg.ended.set())
         try:
-            with self._admission.counting_refusals():
+            with self._transport.ending(line.leg.ended.set), self._admission.counting_refusals():
                 winding_down = await self._carry(line)
         except Refusal as refusal:
             self._link.complain(line.topics.state, {"type": "refused", "code": refusal.code, "message": str(refusal)})
             return
         finally:
-            stopping.cancel()
             del self._lines[line.device]
             if line.successor:
                 self._open(line.device, line.successor)

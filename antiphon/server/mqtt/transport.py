@@ -39,7 +39,7 @@ class Transport(transport.Transport):
         topics = ["calls/+/command", anyone.control, anyone.microphone]
         self._link = Link(broker, self, identifier, topics, keeps_status=True)
         self._reports, self._commands = Reports(self._link), Commands()
-        self._devices = Devices(self._link, admission, self.start_call, self.stopping)
+        self._devices = Devices(self._link, self)
         self._trouble: str | None = None
 
     @contextlib.asynccontextmanager

@@ -1,9 +1,7 @@
 """POST /v1/realtime/calls, and hanging up."""
 
 import asyncio
-import contextlib
-import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 
 from aiortc import RTCIceServer, RTCSessionDescription
 from starlette.requests import Request
@@ -14,21 +12,23 @@ from antiphon.rtc.peer import LOOPBACK, interface_addresses
 from antiphon.server import bodies
 from antiphon.server.access import Guard, Refusal, is_loopback
 from antiphon.server.admission import Admission, Applicant, details_of
+from antiphon.server.transport import Transport
 from antiphon.server.webrtc import offer
 from antiphon.server.webrtc.line import LEAD_S, Line
+from antiphon.settings import Settings
 
-log = logging.getLogger(__name__)
 
-
-class Calls:
-    def __init__(self, guard: Guard, admission: Admission, ice_servers: Sequence[RTCIceServer]) -> None:
-        self._guard, self._admission, self._ice_servers = guard, admission, ice_servers
+class Calls(Transport):
+    def __init__(
+        self, settings: Settings, guard: Guard, admission: Admission, ice_servers: Sequence[RTCIceServer]
+    ) -> None:
+        super().__init__(settings, guard, admission)
+        self._ice_servers = ice_servers
         self._lines: dict[str, Line] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
 
     async def create(self, request: Request) -> Response:
-        with self._admission.counting_refusals():
-            sessions = [self._guard.caller(request)]
+        with self.admission.counting_refusals():
+            sessions = [self.guard.caller(request)]
             if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
                 parts = await bodies.text_parts(request)
                 sdp, sessions = parts.get("sdp", ""), [*sessions, bodies.json_object(parts.get("session", "{}"))]
@@ -40,28 +40,16 @@ class Calls:
             addresses = [LOOPBACK] * is_loopback(address) + interface_addresses() * beyond_loopback
             applicant = Applicant(address, details_of(request.query_params, "webrtc"), sessions, LEAD_S)
             call_id, answer = new_id("rtc"), asyncio.get_running_loop().create_future()
-            self._tasks.add(task := asyncio.create_task(self._run(call_id, applicant, description, addresses, answer)))
-            task.add_done_callback(self._tasks.discard)
+            self.start_call(self._run(call_id, applicant, description, addresses, answer))
             place = {"Location": f"{request.url.path}/{call_id}"}
             return Response(await asyncio.shield(answer), 201, place, "application/sdp")
 
     async def hang_up(self, request: Request) -> Response:
-        self._guard.caller(request)
+        self.guard.caller(request)
         if (line := self._lines.get(request.path_params["call_id"])) is None:
             raise Refusal(404, "call_not_found", "There is no call with this id.")
         line.ended.set()
         return Response()
-
-    @contextlib.asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        """These calls outlive their requests, so the web server does not end them."""
-        try:
-            yield
-        finally:
-            for line in self._lines.values():
-                line.ended.set()
-            if self._tasks:
-                await asyncio.wait(self._tasks, timeout=2)
 
     async def _run(
         self,
@@ -74,15 +62,17 @@ class Calls:
         line = self._lines[call_id] = Line(self._ice_servers)
         winding_down = None
         try:
-            async with self._admission.admit(applicant) as terms:
-                answer.set_result(await line.answer(description, addresses))
-                winding_down = await line.carry(terms)
+            with self.ending(line.ended.set):
+                async with self.admission.admit(applicant) as terms:
+                    answer.set_result(await line.answer(description, addresses))
+                    winding_down = await line.carry(terms)
         except Exception as error:
             if answer.done():
-                log.exception("A WebRTC call failed")
-            else:
-                answer.set_exception(error)
+                raise
+            answer.set_exception(error)
         finally:
+            if not answer.done():
+                answer.set_exception(Refusal(503, "not_ready", "The server is stopping."))
             del self._lines[call_id]
             await line.close()
         if winding_down:

@@ -110,12 +110,10 @@ class Transport(transport.Transport):
 
     @contextlib.asynccontextmanager
     async def _hanging_up(self, call: Call) -> AsyncIterator[None]:
-        stopping = asyncio.create_task(self.stopping.wait())
-        stopping.add_done_callback(lambda _: call.end())
         try:
-            yield
+            with self.ending(call.end):
+                yield
         finally:
-            stopping.cancel()
             await call.hang_up()
 
     async def _hang_up(self, request: Request) -> Response:
