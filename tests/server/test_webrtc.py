@@ -17,6 +17,7 @@ from antiphon.clients.dialling import dial
 from antiphon.clients.webrtc import WebRtcConnection
 from antiphon.errors import CallError
 from antiphon.rtc import peer
+from antiphon.server.realtime import output_buffer
 from antiphon.server.webrtc import line
 from antiphon.server.webrtc.offer import checked
 from tests.scenes import COUNT, message
@@ -186,3 +187,27 @@ async def test_an_offer_cannot_aim_the_servers_checks_at_its_own_machine_or_link
     async with offering() as (_, offer):  # it is only read; nothing is sent
         kept = checked(offer + candidates, reaches_out=True).sdp
     assert re.findall(r"a=candidate:\S+ \d+ udp \d+ (\S+)", kept) == ["192.0.2.7"]
+
+
+async def test_replies_that_are_asked_for_faster_than_they_play_do_not_pile_up(start, monkeypatch):
+    monkeypatch.setattr(output_buffer, "MAX_WAITING", 1)
+    server = await start()
+    server.engines.llm.answer = lambda _: COUNT * 5
+    async with offering() as (client, offer):
+        events = await accept(client, (await server.post(CALLS, headers=SDP, content=offer)).text)
+        await client.send({"type": "session.update", "session": {"audio": {"input": {"turn_detection": None}}}})
+        await client.send({"type": "conversation.item.create", "item": message("Count.")})
+        await client.send({"type": "response.create"})
+        await eventually(lambda: of(events, "response.done"))
+        await client.send({"type": "response.create"})
+        await eventually(lambda: of(events, "response.done")[1:])
+    (cleared,) = of(events, "output_audio_buffer.cleared")
+    assert cleared["response_id"] == of(events, "response.done")[0]["response"]["id"]
+
+
+async def test_a_stopping_server_ends_its_calls(start):
+    server = await start()
+    async with offering() as (client, offer):
+        await accept(client, (await server.post(CALLS, headers=SDP, content=offer)).text)
+        server.gateway._webrtc.stopping.set()
+        await eventually(lambda: server.gateway.admission.calls == 0)

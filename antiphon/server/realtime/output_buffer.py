@@ -9,6 +9,8 @@ from antiphon.audio import Resampler, Samples, join
 from antiphon.dialogue import events
 from antiphon.server.realtime.announcer import Announcer
 
+MAX_WAITING = 8  # responses; with no turn detection they are made faster than they play
+
 
 @dataclass(eq=False)
 class _Queued:
@@ -28,6 +30,8 @@ class OutputBuffer:
         match event:
             case events.ResponseAudio(response, audio, _):
                 if (queued := self._find(response)) is None:
+                    if len(self._queue) >= MAX_WAITING:
+                        self._drop(self._queue[0])
                     self._queue.append(queued := _Queued(response, Resampler(audio.rate, self._rate)))
                     self._announcer.send("output_audio_buffer.started", response_id=response.id)
                 queued.samples = join([queued.samples, queued.resampler.push(audio).samples])
