@@ -82,12 +82,13 @@ class Gateway:
         async with mcp.connected(settings.mcp) as remote_tools, pool:
             tools = by_name([*program.tools.values(), *remote_tools, *[END_CALL] * settings.end_call])
             gc.freeze()  # a full collection over all that was imported would stall the audio
-            self.admission.pool, self.admission.program = pool, replace(program, tools=tools)
-            try:
-                async with self.carrying_calls():
+            self.admission.program = replace(program, tools=tools)
+            async with self.carrying_calls():
+                self.admission.pool = pool  # calls are admitted only while every transport is up
+                try:
                     yield
-            finally:
-                self.admission.pool = None
+                finally:
+                    self.admission.pool = None
 
     @contextlib.asynccontextmanager
     async def carrying_calls(self) -> AsyncIterator[None]:

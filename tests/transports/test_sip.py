@@ -15,7 +15,9 @@ from antiphon.clients.caller import calling
 from antiphon.clients.dialling import dial
 from antiphon.errors import CallError, InputError
 from antiphon.server import transport
+from antiphon.server.app import Gateway
 from antiphon.server.phone import leg
+from antiphon.settings import Settings
 from antiphon.sip import endpoint, inflow, registration, transactions
 from tests.scenes import COUNT
 from tests.scripted import RATE
@@ -409,6 +411,13 @@ async def test_calls_are_placed_only_by_the_operator_and_only_to_peers(start):
         assert (await far.expect("ACK"))["Via"] == invite["Via"]
         assert (await placing).status_code == 502 and "busy" in (await placing).text
         await eventually(lambda: pbx.idle)
+
+
+async def test_no_call_is_placed_while_the_engines_load():
+    app = httpx2.ASGITransport(Gateway(Settings(sip="127.0.0.1:0")).app)
+    async with httpx2.AsyncClient(transport=app, base_url="http://127.0.0.1") as client, phone() as far:
+        answer = await client.post("/sip/calls", json={"to": far.address})
+    assert (answer.status_code, answer.json()["error"]["code"]) == (503, "not_ready")
 
 
 @pytest.mark.parametrize("status", [487, 200])

@@ -156,6 +156,7 @@ class Transport(transport.Transport):
         """Answers when the far end does. A client that gives up before then stops the ringing."""
         with self.admission.counting_refusals():
             self.guard.operator(request)
+            self.admission.ready_pool()  # until then there is no socket to call from
             order = await bodies.validated(request, TypeAdapter(Order))
             call = await self._call_to(order.to)
             answered: asyncio.Future[str] = asyncio.get_running_loop().create_future()
