@@ -48,7 +48,7 @@ class Pool:
     def __init__(self, menu: Menu, machine: Machine, language: str, budget_mb: float = float("inf")) -> None:
         self.menu, self.defaults = menu, menu.order(Wishes(language=language))
         self._machine, self._budget_mb = machine, budget_mb
-        self._shared = Worker(machine.threads)  # for the embedded defaults: one pool of threads, one queue
+        self._shared = Worker(machine.threads)  # for the embedded defaults: one queue for the cores
         self._loaded: dict[_Key, _Loaded] = {}  # the one that was wanted longest ago first
         self._users = Counter(map(_key, self.defaults.specs))
         self._last_size_mb: dict[_Key, float] = {}

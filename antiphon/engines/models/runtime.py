@@ -1,4 +1,4 @@
-"""ONNX Runtime sessions that share one pool of threads, and can be stopped in the middle of a run."""
+"""ONNX Runtime sessions that leave the cores to one another, and can be stopped in the middle of a run."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,22 +13,24 @@ Arrays = Mapping[str, NDArray[Any]]
 run_options = onnxruntime.RunOptions()
 run_options.log_severity_level = 4
 
-_pool_started = False
+# An idle thread spins, to be ready for the next step. By default it does so for 40 to 100 ms, on a core that the
+# next model, or another process, needs by then.
+SPIN_MICROSECONDS = 1000
+
+_threads = 1
 
 
 def use_threads(count: int) -> None:
-    """Size this process's pool. The first call decides, and without one there is a single thread."""
-    global _pool_started
-    if not _pool_started:
-        onnxruntime.capi._pybind_state.set_global_thread_pool_sizes(count, 1)
-    _pool_started = True
+    """For each session that this process opens from now on."""
+    global _threads
+    _threads = count
 
 
 class Session:
     def __init__(self, path: Path) -> None:
-        use_threads(1)
         options = onnxruntime.SessionOptions()
-        options.use_per_session_threads = False  # pools that spin side by side slow one another
+        options.intra_op_num_threads = _threads
+        options.add_session_config_entry("session.intra_op.spin_duration_us", str(SPIN_MICROSECONDS))
         options.enable_mem_pattern = False  # shapes change with every run
         options.log_severity_level = 4  # a stopped run is no error, and real ones are raised
         self.native = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

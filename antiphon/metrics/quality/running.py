@@ -29,8 +29,8 @@ def require(*packages: str) -> None:
 def apart(function: str, *arguments: object) -> Any:
     """Call "module:function" of this package in a new process.
 
-    The measures cannot share one. Whisper and Silero use ONNX Runtime's global pool, after which the sessions of
-    `speechmos` fail to open, and UTMOS has a package of its own that is also named `speechmos`.
+    The measures cannot share one. UTMOS has a package of its own that is also named `speechmos`, and a process
+    gives back its model's memory when it ends.
     """
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         try:
