@@ -130,7 +130,7 @@ async def test_commands_steer_a_call_on_another_transport(serve, watcher):
         assert await caller.until(lambda: caller.conversation.statuses_since(0) == {"cancelled"}, 30)
         await watcher.send(topic, {"type": "say", "text": "Goodbye."})
         await watcher.send(topic, HANG_UP)
-        with pytest.raises(CallError, match="agent ended the call"):
+        with pytest.raises(CallError, match="hung up"):
             await caller.wait(30)
     assert list(caller.conversation.utterances.values())[-1].text == "Goodbye."
     await watcher.events("/ended")
