@@ -17,9 +17,11 @@ from antiphon.settings import Settings
 
 Parser = argparse.ArgumentParser
 ENGINE_SETTINGS = ("preset", "vad", "turn", "asr", "llm", "tts", "e2e", "language", "device", "cache_dir")
-OWN_SERVER_SETTINGS = Settings.model_fields.keys() - {
-    *("host", "port", "max_calls", "tls_cert", "tls_key", "public_url", "allow_origin", "ice_server", "rating_question")
-}
+_OF_A_PUBLIC_SERVER = (
+    *("host", "port", "max_calls", "tls", "public_url", "allow_origin", "ice_server", "rating_question"),
+    *("sip", "rtp", "phone", "audiosocket", "twilio", "mqtt"),
+)
+OWN_SERVER_SETTINGS = [name for name in Settings.model_fields if not name.startswith(_OF_A_PUBLIC_SERVER)]
 
 
 def build_parser() -> Parser:

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 GREETING_DELAY_S = 0.3  # for the client to choose its audio format
 MAX_TOOL_ROUNDS = 5  # after one turn of the user's; then the model must speak
+MAX_WAITING_SCRIPTS = 32  # more are dropped
 LINGER_S = 0.3  # between the last word and hanging up, for the network and the listener's buffers
 
 
@@ -132,12 +133,13 @@ class Call:
             self.configure(self._options)
 
     def say(self, text: str) -> None:
-        if not self._closing and self._options.answers:
+        if not self._closing and self._options.answers and self.driver.scripts_waiting < MAX_WAITING_SCRIPTS:
             self.driver.respond(Request(self._options.reply, script=text, patient=True))
 
     def interrupt(self) -> None:
         if not self._closing:
             self.driver.cancel()
+            self._tell(events.Hushed())
 
     def hang_up(self, transfer: Callable[[], Awaitable[None]] | None = None) -> None:
         self._leaving, self._transfer = _Leaving.FOR_CERTAIN, transfer or self._transfer
@@ -176,7 +178,7 @@ class Call:
 
     def _settle(self) -> None:
         """Results join the history between responses, so that the next one has them last."""
-        if self._closing or self.driver.response or self.driver.script_waiting:
+        if self._closing or self.driver.response or self.driver.scripts_waiting:
             return
         rounds = self._errands.take_finished()
         for result in (result for finished in rounds for result in finished.results):

@@ -93,8 +93,8 @@ class Driver(abc.ABC):
         return self._mouth.busy or bool(self._requests)
 
     @property
-    def script_waiting(self) -> bool:
-        return any(request.script is not None for request in self._requests)
+    def scripts_waiting(self) -> int:
+        return sum(request.script is not None for request in self._requests)
 
     @property
     def can_respond(self) -> bool:

@@ -112,6 +112,11 @@ class EngineFailed:
 
 
 @dataclass(frozen=True)
+class Hushed:
+    """The program wants no more of what has been sent to be played."""
+
+
+@dataclass(frozen=True)
 class HungUp:
     """The agent has ended the call, and its last words have been heard."""
 
@@ -131,6 +136,7 @@ Event = (
     | ResponseText
     | ResponseEnded
     | EngineFailed
+    | Hushed
     | HungUp
 )
 Emit = Callable[[Event], None]

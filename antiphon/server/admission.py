@@ -54,17 +54,20 @@ class Admission:
             raise Refusal(503, "not_ready", "The engines are still loading.")
         return self.pool
 
+    def check_room(self) -> None:
+        self.ready_pool()
+        if self.calls >= self._settings.max_calls:
+            raise Refusal(503, "server_full", f"The server is at its limit of {self._settings.max_calls} calls.")
+
     @contextlib.asynccontextmanager
     async def admit(self, applicant: Applicant) -> AsyncIterator[Terms]:
         """Holds the call's place. Raises `Refusal`."""
-        pool = self.ready_pool()
-        if self.calls >= self._settings.max_calls:
-            raise Refusal(503, "server_full", f"The server is at its limit of {self._settings.max_calls} calls.")
+        self.check_room()
         self.calls += 1
         if self._lag_timer is None:
             self._sample_lag()
         try:
-            terms = await self._terms(pool, applicant)
+            terms = await self._terms(self.ready_pool(), applicant)
             try:
                 yield terms
             finally:

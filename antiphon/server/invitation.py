@@ -22,8 +22,7 @@ def invitation(settings: Settings, listener: socket.socket, secrets: ClientSecre
     """The link holds a client secret, never the key, and holds it after the #, which a browser does not send."""
     own = f"{'https' if settings.tls_cert else 'http'}://{_authority(listener)}"
     if settings.api_key is None:
-        advice = "Set ANTIPHON_API_KEY before a proxy leads to this server.\n" if settings.public_url else ""
-        return f"{advice}Talk to it: {own}/"
+        return f"Talk to it: {own}/"
     page = (settings.public_url or own).rstrip("/")
     link = f"{page}/#key={secrets.make(LINK_HOURS * 3600, {})[0]}"
     text = io.StringIO()

@@ -29,6 +29,8 @@ def listen(settings: Settings) -> socket.socket:
     host, port = settings.host, settings.port
     if settings.api_key is None and not is_loopback(host):
         raise InputError(f"listening on {host} needs an API key: set ANTIPHON_API_KEY or --api-key")
+    if settings.api_key is None and settings.public_url:  # through a proxy, anyone may look like localhost
+        raise InputError("a server with a --public-url needs an API key: set ANTIPHON_API_KEY or --api-key")
     if settings.tls_cert or settings.tls_key:
         _check_certificate(settings)
     prepare_storage(settings)

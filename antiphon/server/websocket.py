@@ -16,7 +16,7 @@ MAX_UNSENT_BYTES = 32 << 20  # a client this far behind has stopped reading, and
 
 async def carry(socket: WebSocket, terms: Terms) -> asyncio.Task[None]:
     """Returns when the call is over, with the task that winds its program down."""
-    outbox = _Outbox()
+    outbox = Outbox()
     connection = Connection(terms, outbox.put)
     try:
         await socket.accept("realtime" if "realtime" in socket.scope.get("subprotocols", []) else None)
@@ -39,7 +39,7 @@ async def _read(socket: WebSocket, connection: Connection) -> None:
         await asyncio.sleep(0)  # a flood of messages must not starve the other calls
 
 
-class _Outbox:
+class Outbox:
     def __init__(self) -> None:
         self._queue: asyncio.Queue[str] = asyncio.Queue()
         self._bytes = 0

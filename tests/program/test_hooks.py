@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from antiphon import Turn
+from antiphon.dialogue.call import MAX_WAITING_SCRIPTS
 from antiphon.dialogue.program import Program
 from tests.phone import calling
 from tests.scenes import counting
@@ -64,6 +65,14 @@ async def test_a_hook_can_instruct_speak_and_hang_up():
         await phone.wait(0.5)
         assert phone.connection.hung_up.is_set() and phone.conversation[-1] == ("assistant", "That will be all.")
         assert phone.engines.llm.prompts[-1][0] == ("system", "Be Ada's butler.")
+
+
+async def test_a_flood_of_things_to_say_is_bounded():
+    async with calling() as phone:
+        for _ in range(1000):
+            phone.connection.call.say("Hi.")
+        await asyncio.sleep(600)
+        assert len(phone.outcomes) == 1 + MAX_WAITING_SCRIPTS
 
 
 async def test_a_hook_that_fails_or_hangs_harms_neither_the_call_nor_later_hooks(caplog):

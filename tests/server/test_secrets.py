@@ -76,9 +76,3 @@ def test_the_link_holds_a_secret_and_never_the_key():
         text = invitation(Settings(api_key="sesame", public_url="https://voice.example/a/"), listener, secrets)
     assert secrets.session_of(re.search(r"https://voice\.example/a/#key=(\S+)", text)[1]) == {}
     assert "sesame" not in text and "█" in text
-
-
-def test_with_no_key_the_link_is_the_local_one_since_no_other_would_be_admitted():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        text = invitation(Settings(public_url="https://voice.example"), listener, ClientSecrets(None))
-    assert "http://127.0.0.1:" in text and "voice.example" not in text and "ANTIPHON_API_KEY" in text

@@ -24,7 +24,7 @@ from antiphon.server.observers import says_yes
 RATE = 16_000
 MAX_AUDIO_S = 900
 MAX_BYTES = MAX_AUDIO_S * RATE * 4 + (16 << 20)
-DEADLINE_S = 600
+UPLOAD_S, DEADLINE_S = 120, 600
 
 
 class Reports:
@@ -37,7 +37,7 @@ class Reports:
             raise Refusal(429, "report_in_progress", "Another report is being made. Try again in a moment.")
         try:
             async with self._busy, asyncio.timeout(DEADLINE_S):
-                parts = await bodies.form(request, MAX_BYTES)
+                parts = await asyncio.wait_for(bodies.form(request, MAX_BYTES), UPLOAD_S)
                 given = {name: await part.read() for name, part in parts.items() if isinstance(part, UploadFile)}
                 await parts.close()
                 with tempfile.TemporaryDirectory(prefix="antiphon-") as folder:

@@ -126,6 +126,8 @@ class Connection:
             case events.ResponseEnded(response, outcome):
                 self._yielded = response.id if outcome == "turn_detected" else None
                 self._release_left()
+            case events.Hushed() if self.output:
+                self._clear_output()
             case events.HungUp():
                 self.hung_up.set()
 

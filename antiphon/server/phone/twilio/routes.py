@@ -40,8 +40,10 @@ class Transport(transport.Transport):
             fields = await _fields(request)
             self._check_signature(request, [f"{base}{WEBHOOK_PATH}{'?' * bool(query)}{query}"], fields)
         orders = VoiceResponse()
-        if self.admission.pool is None or self.admission.calls >= self.settings.max_calls:
-            self.admission.count_refusal("server_full" if self.admission.pool else "not_ready")
+        try:
+            with self.admission.counting_refusals():
+                self.admission.check_room()
+        except Refusal:
             orders.reject(reason="busy")
         else:
             stream = orders.connect().stream(url=_stream_url(base))

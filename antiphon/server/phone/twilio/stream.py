@@ -14,7 +14,7 @@ from antiphon.server.phone.twilio.marks import Marks
 from antiphon.server.racing import first_to_end
 from antiphon.server.realtime import Connection, Terms
 from antiphon.server.realtime.announcer import Json
-from antiphon.server.websocket import _Outbox as Outbox
+from antiphon.server.websocket import Outbox
 
 SESSION = {"audio": {side: {"format": {"type": FORMAT}} for side in ("input", "output")}}
 LAST_MARK_WITHIN_S = 5.0
