@@ -31,9 +31,12 @@ class Room:
         self._random = np.random.default_rng(0)
 
     def pick_up(self, voice: Samples, loudspeaker: Samples) -> Samples:
-        echo, self._in_the_air = np.split(np.concatenate([self._in_the_air, loudspeaker]), [len(voice)])
-        hiss = self._random.normal(0, self._conditions.noise_rms, len(voice))
-        return np.asarray(voice + self._conditions.echo_gain * echo + hiss, np.float32)
+        if gain := self._conditions.echo_gain:
+            sound = np.concatenate([self._in_the_air, loudspeaker])
+            voice, self._in_the_air = voice + np.float32(gain) * sound[: len(voice)], sound[len(voice) :]
+        if level := self._conditions.noise_rms:
+            voice = voice + np.float32(level) * self._random.standard_normal(len(voice), np.float32)
+        return voice
 
 
 class Inbox:

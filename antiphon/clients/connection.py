@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from antiphon.audio import Audio
 from antiphon.errors import CallError
@@ -22,12 +22,25 @@ class HungUp(CallError):
         super().__init__("the far end hung up")
 
 
-class Response(BaseModel):
+class Busy(CallError):
+    """The server has no room for a call now, but may have later."""
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True)  # or each event would get its own copy of the defaults
+
+
+class Item(_Part):
+    id: str | None = None
+
+
+class Response(_Part):
     id: str | None = None
     status: str | None = None
 
 
-class Failure(BaseModel):
+class Failure(_Part):
+    type: str | None = None
     message: str = "no reason given"
 
 
@@ -38,6 +51,9 @@ class ServerEvent(BaseModel):
     item_id: str = ""
     delta: str = ""
     transcript: str = ""
+    text: str = ""
+    item: Item = Item()
+    session: dict[str, Any] | None = None
     response: Response = Response()
     error: Failure = Failure()
 
@@ -75,4 +91,5 @@ def refused(server: str, status: int, reason: str, usual_path: str) -> CallError
         404: f"nothing is at that path; the usual one is {usual_path}",
         503: "the server is full or not ready",
     }
-    return CallError(f"{server} refused the call (HTTP {status}): {causes.get(status) or printable(reason)}")
+    error = Busy if status == 503 else CallError
+    return error(f"{server} refused the call (HTTP {status}): {causes.get(status) or printable(reason)}")

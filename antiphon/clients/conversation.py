@@ -20,6 +20,8 @@ class Conversation:
     def __init__(self) -> None:
         self.utterances: dict[str, Utterance] = {}  # by item, in the order that they began
         self.errors: list[str] = []
+        self.items: set[str | None] = set()  # that the server has added to its conversation
+        self.commits = 0
         self._deleted: set[str] = set()
         self._open_responses: set[str | None] = set()
         self._response_endings: list[tuple[float, str | None]] = []
@@ -46,17 +48,22 @@ class Conversation:
         match event.type:
             case "input_audio_buffer.speech_started":
                 self._last_interruption = now
-            case "input_audio_buffer.committed" | "conversation.item.input_audio_transcription.delta":
+            case "input_audio_buffer.committed":
+                self.commits += 1
+                self._transcribe("user", event, now, final=False)
+            case "conversation.item.input_audio_transcription.delta":
                 self._transcribe("user", event, now, final=False)
             case (
                 "conversation.item.input_audio_transcription.completed"
                 | "conversation.item.input_audio_transcription.failed"
             ):
                 self._transcribe("user", event, now, final=True)
-            case "response.output_audio_transcript.delta":
+            case "response.output_audio_transcript.delta" | "response.output_text.delta":
                 self._transcribe("agent", event, now, final=False)
-            case "response.output_audio_transcript.done":
+            case "response.output_audio_transcript.done" | "response.output_text.done":
                 self._transcribe("agent", event, now, final=True)
+            case "conversation.item.added" | "conversation.item.created":
+                self.items.add(event.item.id)
             case "conversation.item.deleted":
                 self._deleted.add(event.item_id)
                 self.utterances.pop(event.item_id, None)
@@ -70,5 +77,5 @@ class Conversation:
 
     def _transcribe(self, speaker: Literal["user", "agent"], event: ServerEvent, now: float, *, final: bool) -> None:
         utterance = self.utterances.setdefault(event.item_id, Utterance(speaker, now))
-        utterance.text = event.transcript if final else utterance.text + event.delta
+        utterance.text = (event.transcript or event.text) if final else utterance.text + event.delta
         utterance.final |= final
