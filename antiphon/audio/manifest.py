@@ -1,16 +1,16 @@
 """Clips and where the speech lies in them: read from a manifest, or found from the energy."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, Field
 
 from antiphon.audio.files import read_audio
 from antiphon.audio.samples import Audio
 from antiphon.errors import InputError
+from antiphon.tables import AudioPath, Row, read_table
 
 _LABEL_SLACK_S = 0.05  # labels are rounded, so an end may lie just past the last sample
 _FRAME_S = 0.02
@@ -35,14 +35,14 @@ class Clip:
     source: str = ""
 
 
-_Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Seconds = Annotated[float, Field(ge=0)]
 
 
-class _Line(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+class Listing(Row):
+    """A clip as the manifest lists it. Its file is not opened until it is loaded."""
 
-    file: str
-    kind: str
+    file: AudioPath
+    kind: Annotated[str, AfterValidator(str.lower)]
     start: _Seconds | None = None
     end: _Seconds | None = None
     pauses: tuple[tuple[_Seconds, _Seconds], ...] = ()
@@ -54,55 +54,32 @@ class _Line(BaseModel):
     repo: str = ""
     voice: str = ""
 
-
-def read_manifest(folder: Path) -> list[Clip]:
-    """The clips that `folder/manifest.jsonl` lists, in its order, each at its file's own rate."""
-    path = folder / "manifest.jsonl"
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text") from error
-    clips = []
-    for number, text in enumerate(lines, 1):
+    def load(self) -> Clip:
+        """At its file's own rate."""
         try:
-            if text.strip():
-                clips.append(_load(_parse(text), folder))
+            return self._with(read_audio(self.file))
         except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from error
-    if not clips:
-        raise InputError(f"{path}: lists no clips")
-    return clips
+            raise InputError(f"{self.place}: {error}") from error
+
+    def _with(self, audio: Audio) -> Clip:
+        start, end = self.start, self.end
+        if start is None or end is None:
+            found_start, found_end = speech_span(audio)
+            start, end = found_start if start is None else start, found_end if end is None else end
+        for name, (first, last) in [("speech", (start, end)), *(("pause", pause) for pause in self.pauses)]:
+            if not first < last <= audio.seconds + _LABEL_SLACK_S:
+                raise InputError(f"{name} from {first:g} s to {last:g} s does not fit a clip of {audio.seconds:.2f} s")
+        labels = self.model_dump(include={"pauses", "spliced", "burst", "unfinished", "text"})
+        return Clip(self.file, audio, self.kind, start, end, source=self.source or self.repo or self.voice, **labels)
 
 
-def _parse(text: str) -> _Line:
-    try:
-        fields = json.loads(text)
-        if not isinstance(fields, dict):
-            raise InputError("expected one JSON object")
-        return _Line.model_validate(
-            {name.strip().lower(): value for name, value in fields.items() if value not in (None, "")}
-        )
-    except json.JSONDecodeError as error:
-        raise InputError(f"not JSON ({error.msg}, column {error.colno})") from error
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from error
+def list_clips(path: Path) -> list[Listing]:
+    """`path` is a manifest, or a folder that holds one."""
+    return read_table(path, Listing)
 
 
-def _load(line: _Line, folder: Path) -> Clip:
-    path = folder / line.file.replace("\\", "/")
-    audio = read_audio(path)
-    start, end = line.start, line.end
-    if start is None or end is None:
-        found_start, found_end = speech_span(audio)
-        start, end = found_start if start is None else start, found_end if end is None else end
-    for name, (first, last) in [("speech", (start, end)), *(("pause", pause) for pause in line.pauses)]:
-        if not first < last <= audio.seconds + _LABEL_SLACK_S:
-            raise InputError(f"{name} from {first:g} s to {last:g} s does not fit a clip of {audio.seconds:.2f} s")
-    labels = line.model_dump(include={"pauses", "spliced", "burst", "unfinished", "text"})
-    return Clip(path, audio, line.kind.lower(), start, end, source=line.source or line.repo or line.voice, **labels)
+def read_manifest(path: Path) -> list[Clip]:
+    return [listing.load() for listing in list_clips(path)]
 
 
 def speech_span(audio: Audio) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from antiphon.audio import Audio, Samples, decibels
-from antiphon.audio.codecs import CODECS
+from antiphon.audio.effects import at_level, coloured_noise, looped, reverberate, through_phone
 from antiphon.audio.hops import RATE
 
 PAUSE_S = 0.7
@@ -17,32 +17,18 @@ def then_pause(speech: Samples, backgrounds: Sequence[Samples], rng: np.random.G
         speech = Audio(speech, RATE + 200 * int(rng.integers(-10, 11))).resampled(RATE).samples
     sound = np.pad(speech, (RATE // 2, round(PAUSE_S * RATE))).astype(np.float64)
     if rng.random() < 0.35:
-        sound = _reverberate(sound, rng)
+        sound = reverberate(sound, rng, round(rng.uniform(0.15, 0.5) * RATE))
     if rng.random() < 0.3:
         sound = _cheap_microphone(sound, rng)
     level = rng.uniform(-38, -16)
     sound *= 10 ** ((level - decibels(sound[RATE // 2 :][: len(speech)])) / 20)
-    sound += _at_level(rng.normal(size=len(sound)), rng.uniform(-80, -68))
+    sound += at_level(rng.normal(size=len(sound)), rng.uniform(-80, -68))
     if rng.random() < 0.35:
-        sound += _at_level(_background(len(sound), backgrounds, rng), level - rng.uniform(10, 35))
+        sound += at_level(_background(len(sound), backgrounds, rng), level - rng.uniform(10, 35))
     audio = Audio(sound.clip(-1, 1).astype(np.float32), RATE)
     if rng.random() < 0.2:
-        line = CODECS["audio/pcmu"]
-        audio = line.decode(line.encode(audio.resampled(line.rate))).resampled(RATE)
+        audio = through_phone(audio).resampled(RATE)
     return audio.samples
-
-
-def _at_level(sound: np.ndarray, level: float) -> np.ndarray:
-    return np.asarray(sound * 10 ** ((level - decibels(sound)) / 20))
-
-
-def _reverberate(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    length = round(rng.uniform(0.15, 0.5) * RATE)
-    response = rng.normal(size=length) * 10 ** np.linspace(0, -3, length)
-    response *= rng.uniform(0.1, 1.0) / np.linalg.norm(response)
-    response[0] = 1
-    size = 1 << (len(sound) + length).bit_length()
-    return np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(response, size))[: len(sound)]
 
 
 def _cheap_microphone(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -54,8 +40,5 @@ def _cheap_microphone(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray
 
 def _background(length: int, recorded: Sequence[Samples], rng: np.random.Generator) -> np.ndarray:
     if recorded and rng.random() < 0.6:
-        noise = recorded[int(rng.integers(len(recorded)))]
-        return np.resize(np.roll(noise, rng.integers(len(noise))), length)
-    size = 1 << length.bit_length()
-    spectrum = np.fft.rfft(rng.normal(size=size))
-    return np.fft.irfft(spectrum / (50 + np.arange(len(spectrum))) ** rng.uniform(0, 1))[:length]
+        return looped(recorded[int(rng.integers(len(recorded)))], length, rng)
+    return coloured_noise(length, rng)

@@ -47,7 +47,7 @@ def test_source_falls_back_on_repo_then_voice(tmp_path):
         ("[]", "one JSON object"),
         ('{"file": "a.wav"}', "kind: Field required"),
         (json.dumps(LINE | {"file": "b.wav"}), r"b\.wav: No such file"),
-        (json.dumps(LINE | {"start": "0,5"}), "start: .*number"),
+        (json.dumps(LINE | {"start": "0:05"}), "start: .*number"),
         (json.dumps(LINE | {"start": 500, "end": 1400}), "does not fit a clip of 2.00 s"),
         (json.dumps(LINE | {"pauses": [[1.2, 0.9]]}), "pause from 1.2 s"),
     ],
@@ -58,9 +58,9 @@ def test_a_bad_line_is_named_with_its_cause(tmp_path, line, cause):
 
 
 def test_a_folder_without_clips_is_refused(tmp_path):
-    with pytest.raises(InputError, match="No such file"):
+    with pytest.raises(InputError, match="expected manifest.jsonl or manifest.csv in it, with the fields file, kind"):
         read_manifest(tmp_path)
-    with pytest.raises(InputError, match="lists no clips"):
+    with pytest.raises(InputError, match="lists nothing"):
         read(tmp_path, "\n")
 
 
