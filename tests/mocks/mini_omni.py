@@ -30,5 +30,5 @@ async def chat(request):
 async def serving(_folder=None):
     app = Starlette(routes=[Route("/chat", chat, methods=["POST", "OPTIONS"])])
     with listen(Settings(port=0)) as listener:
-        async with answering(SimpleNamespace(app=app), listener):
+        async with answering(SimpleNamespace(app=app, settings=Settings()), listener):
             yield f"mini-omni:http://127.0.0.1:{listener.getsockname()[1]}"

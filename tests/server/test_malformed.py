@@ -135,4 +135,5 @@ async def test_every_event_that_the_server_can_send_is_valid():
         await phone.until("transcription.failed")
     assert len(set(phone.kinds)) == 30 and not phone.invalid
     source = "".join(path.read_text() for path in Path(realtime.__file__).parent.glob("*.py"))
-    assert set(re.findall(r'\.send\(\s*"(?!antiphon)([\w.]+)"', source)) <= set(phone.kinds)
+    # Only WebRTC has an output buffer, and its own tests check those events.
+    assert set(re.findall(r'\.send\(\s*"(?!antiphon|output_audio_buffer)([\w.]+)"', source)) <= set(phone.kinds)

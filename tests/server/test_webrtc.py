@@ -20,6 +20,7 @@ from antiphon.rtc import peer
 from antiphon.server.realtime import output_buffer
 from antiphon.server.webrtc import line
 from antiphon.server.webrtc.offer import checked
+from tests.phone import SERVER_EVENT
 from tests.scenes import COUNT, message
 from tests.scripted import RATE
 from tests.servers import eventually
@@ -67,6 +68,7 @@ async def test_a_spoken_turn_is_answered_and_an_interruption_clears_the_output(s
     )
     buffer = [event["type"].split(".")[1] for event in events if event["type"].startswith("output_audio_buffer")]
     assert buffer == ["started", "cleared", "started", "stopped"] and not of(events, "output_audio.delta")
+    assert all(SERVER_EVENT.validate_python(event) for event in events)
     await eventually(lambda: server.gateway.admission.calls == 0)
 
 
