@@ -1,5 +1,6 @@
 """Every setting, declared once. A flag wins over an ANTIPHON_* variable, and that over the TOML file."""
 
+import ipaddress
 import logging
 import os
 import re
@@ -17,12 +18,14 @@ from antiphon.dialogue.options import SPOKEN_STYLE, Eagerness, Options
 from antiphon.engines.kind import Device, Machine, Spec
 from antiphon.engines.menu import Menu
 from antiphon.engines.tts.piper import voice_for
-from antiphon.engines.worker import usual_threads
+from antiphon.engines.worker import MAX_THREADS, usable_cores
 from antiphon.errors import InputError
 from antiphon.languages import ENGLISH, PATTERN, code_of
 from antiphon.metrics.ratings import USUAL_QUESTIONS
 
 PRESETS = {"fast": "HuggingFaceTB/SmolLM2-360M-Instruct", "quality": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
+CALLS_PER_CORE = 4  # with models on this machine
+CALLS_PER_GATEWAY = 50  # what one event loop carries
 
 # A repeated flag, a list, or one text with a line for each.
 Several = Annotated[
@@ -38,11 +41,17 @@ class Settings(BaseSettings):
     host: str = Field("127.0.0.1", description="address to listen on; beyond loopback, an API key is required")
     port: int = Field(8000, ge=0, le=65535, description="port to listen on; 0 takes a free one")
     api_key: SecretStr | None = Field(None, min_length=1, description="key that clients must present")
-    max_calls: int = Field(8, ge=1, description="calls at once; one more is refused")
+    max_calls: int | None = Field(
+        None, ge=1, description="calls at once; by default 4 a core with local models, and otherwise or at most 50"
+    )
+    drain_s: float = Field(600, ge=0, description="seconds for which running calls may go on after SIGTERM")
     tls_cert: Path | None = Field(None, description="certificate chain in PEM, to serve HTTPS; phones need it")
     tls_key: Path | None = Field(None, description="its private key, if that is in a file of its own")
     public_url: str | None = Field(
         None, pattern=r"^https?://[^\s?#]+$", description="the address by which others reach the server, for its links"
+    )
+    trusted_proxy: Several = Field(
+        ("127.0.0.1", "::1"), description="address or network of a proxy whose X-Forwarded headers are believed"
     )
     allow_origin: Several = Field((), description="origin whose pages may connect, such as https://example.com")
     ice_server: Several = Field((), description="stun:HOST, or turn:HOST,username=NAME,password_env=VARIABLE")
@@ -75,7 +84,7 @@ class Settings(BaseSettings):
     device: Device = Field("auto", description="auto takes CUDA where an engine can use it")
     memory_mb: int | None = Field(None, ge=1, description="for all engines; by default half of the machine's memory")
     cache_dir: Path = Field(platformdirs.user_cache_path("antiphon"), description="where converted models are kept")
-    threads: int | None = Field(None, ge=1, description="threads for the models; by default one a core, up to 8")
+    threads: int | None = Field(None, ge=1, description="cores for the models; by default all that are usable")
     history_tokens: int = Field(1500, ge=100, description="how much of the conversation the language model sees")
 
     instructions: str = Field(SPOKEN_STYLE, description="what the agent is told, unless the client sends its own")
@@ -108,6 +117,20 @@ class Settings(BaseSettings):
             raise ValueError("each must be one origin, such as https://example.com or http://localhost:5173")
         return origins
 
+    @field_validator("trusted_proxy")
+    @classmethod
+    def _networks_alone(cls, proxies: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(str(ipaddress.ip_network(proxy)) for proxy in proxies)
+
+    @property
+    def capacity(self) -> int:
+        """Calls at once."""
+        if self.max_calls:
+            return self.max_calls
+        if any(map(_loads_the_cores, self.wanted)):
+            return min(CALLS_PER_CORE * self.machine.cores, CALLS_PER_GATEWAY)
+        return CALLS_PER_GATEWAY
+
     @property
     def menu(self) -> Menu:
         llm, tts = self.llm or [PRESETS[self.preset]], self.tts or [voice_for(self.language)]
@@ -124,7 +147,8 @@ class Settings(BaseSettings):
     @property
     def machine(self) -> Machine:
         cache = Path(os.path.expanduser(self.cache_dir))  # noqa: PTH111 - pathlib's raises for an unknown user
-        return Machine(cache, self.device, self.threads or usual_threads(), self.history_tokens)
+        cores = self.threads or usable_cores()
+        return Machine(cache, self.device, min(cores, MAX_THREADS), self.history_tokens, cores)
 
     @property
     def memory_budget_mb(self) -> float:
@@ -142,6 +166,12 @@ def load(flags: Mapping[str, Any], file: Path | None) -> Settings:
 def log_to_terminal() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("antiphon").setLevel(logging.INFO)
+
+
+def _loads_the_cores(spec: Spec) -> bool:
+    if spec.stage == "turn":
+        return spec.kind.embedded or bool(spec.source)  # a fixed wait has no model
+    return spec.stage != "vad" and "://" not in spec.source
 
 
 def _read(file: Path | None) -> dict[str, Any]:

@@ -28,7 +28,8 @@ class Kind:
     extra: str = ""  # of this package, which installs those
     recipe: Callable[[str], Recipe] | None = None  # what to download and convert for a source
     language: Callable[["Spec"], str | None] | None = None  # of a voice, where its spec tells
-    embedded: bool = False  # it runs on `models.runtime` alone, so it can share a process with the others that do
+    # It runs on `models.runtime` alone and in several threads at once, so it can share a process with others that do.
+    embedded: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Machine:
     device: Device = "auto"
     threads: int = 1
     history_tokens: int = 1500
+    cores: int = 1  # for all jobs together; `threads` is for one
 
 
 @dataclass(frozen=True)

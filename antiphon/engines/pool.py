@@ -48,7 +48,7 @@ class Pool:
     def __init__(self, menu: Menu, machine: Machine, language: str, budget_mb: float = float("inf")) -> None:
         self.menu, self.defaults = menu, menu.order(Wishes(language=language))
         self._machine, self._budget_mb = machine, budget_mb
-        self._shared = Worker(machine.threads)  # for the embedded defaults: one queue for the cores
+        self._shared = Worker(machine.threads, machine.cores)  # for the embedded defaults: one queue for the cores
         self._loaded: dict[_Key, _Loaded] = {}  # the one that was wanted longest ago first
         self._users = Counter(map(_key, self.defaults.specs))
         self._last_size_mb: dict[_Key, float] = {}
@@ -76,6 +76,12 @@ class Pool:
     @property
     def megabytes(self) -> float:
         return self._shared.megabytes + sum(loaded.megabytes for loaded in self._loaded.values())
+
+    @property
+    def healthy(self) -> bool:
+        """False while a worker of the default engines is being replaced."""
+        own = (loaded.worker for spec in self.defaults.specs if (loaded := self._loaded.get(_key(spec))))
+        return not any(worker and worker.restarting for worker in (self._shared, *own))
 
     def is_loaded(self, spec: Spec) -> bool:
         return _key(spec) in self._loaded
@@ -159,7 +165,7 @@ async def _start(spec: Spec, machine: Machine, neighbours: Sequence[Spec], share
 
     async def host(factory: str, *arguments: Any) -> Remote:
         if (worker := shared or loaded.worker) is None:
-            worker = loaded.worker = Worker(machine.threads)
+            worker = loaded.worker = Worker(machine.threads, machine.cores if spec.kind.embedded else 1)
             loaded.exits.push_async_callback(worker.aclose)
         return await worker.load(spec.stage, factory, *arguments)
 

@@ -11,7 +11,7 @@ from antiphon.errors import EngineError
 
 pytestmark = pytest.mark.usefixtures("toys")
 
-NOW, SOON, SPARE = Urgency
+NOW, SOON, SPARE = Urgency.NOW, Urgency.SOON, Urgency.SPARE
 
 
 @pytest.fixture
@@ -45,6 +45,19 @@ async def test_a_cancel_stops_a_running_job_and_drops_a_waiting_one(toy, tmp_pat
     assert await last == ["work", "now", "soon", "spare"]
 
 
+async def test_lanes_run_at_once_and_each_has_its_own_brake(tmp_path):
+    async with contextlib.aclosing(Worker(1, lanes=2)) as worker:
+        toy = await worker.load("toy", "toys:Model", "sound")
+        folders = [tmp_path / name for name in "ab"]
+        for folder in folders:
+            folder.mkdir()
+        stopped, kept = [await begin_work(toy, NOW, folder) for folder in folders]
+        stopped.cancel()
+        assert await toy.call(NOW, "note", "freed") == ["work", "work", "freed"]
+        (folders[1] / "go").touch()
+        assert await kept == ["work", "work", "freed"]
+
+
 async def test_each_call_has_its_own_state_until_it_closes(toy):
     first, second = toy.open(), toy.open()
     assert [await state.call(NOW, "count") for state in (first, first, second)] == [1, 2, 1]
@@ -65,17 +78,22 @@ async def test_a_worker_that_dies_fails_its_jobs_and_is_replaced(toy, monkeypatc
     await state.call(NOW, "count")
     outcomes = await asyncio.gather(toy.call(NOW, "die"), toy.call(SOON, "states"), return_exceptions=True)
     assert [str(outcome) for outcome in outcomes] == ["the engine worker stopped"] * 2
+    assert toy.worker.restarting
     assert await state.call(NOW, "count") == 1
-    assert "status 3" in caplog.text
+    assert "status 3" in caplog.text and not toy.worker.restarting
 
 
 async def test_a_worker_that_hangs_is_replaced(monkeypatch):
     monkeypatch.setattr(client, "RESTART_DELAY_S", 0)
     monkeypatch.setattr(client, "HUNG_AFTER_S", 1)
-    async with contextlib.aclosing(Worker(1)) as worker:
+    async with contextlib.aclosing(Worker(1, lanes=2)) as worker:
         toy = await worker.load("toy", "toys:Model", "sound")
+        hanging = asyncio.create_task(toy.call(NOW, "hang"))
         with pytest.raises(EngineError, match="stopped"):
-            await toy.call(NOW, "hang")
+            while True:  # the other lane's jobs must not put the alarm off
+                await toy.call(NOW, "states")
+        with pytest.raises(EngineError, match="stopped"):
+            await hanging
         assert await toy.call(NOW, "note", "alive") == ["alive"]
 
 

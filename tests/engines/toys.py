@@ -5,7 +5,7 @@ import os
 import signal
 import time
 
-from antiphon.engines.models.runtime import run_options
+from antiphon.engines.models.runtime import brake
 from antiphon.errors import InputError
 
 
@@ -43,7 +43,7 @@ class Model:
         self.note("work")
         (folder / "started").touch()
         while not (folder / "go").exists():
-            if run_options.terminate:
+            if brake.get().terminate:
                 raise RuntimeError("stopped")
             time.sleep(0.005)
         return self._notes

@@ -46,11 +46,13 @@ class Mind:
                 reply: Reply = CaptionedReply(source, self._engines.asr, options, language, wordless=True)
             else:
                 reply = self._from_text(source, options, language)
+            reply.speculative = True
             self._prepared = (prompt, options, language), reply
         return self._prepared[1]
 
     def answer(self, prompt: Prompt, options: ReplyOptions, language: str) -> Reply:
         self._latest, self._prepared = self.prepare(prompt, options, language), None
+        self._latest.speculative = False
         return self._latest
 
     def recite(self, text: str, options: ReplyOptions, language: str) -> Reply:

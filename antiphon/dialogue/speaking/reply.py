@@ -13,6 +13,8 @@ from antiphon.engines.worker import Urgency
 log = logging.getLogger(__name__)
 
 LOW_WATER_S = 0.12  # with this little audio left, speak what there is
+MAKING_S = 0.3  # more audio is asked for this long before it runs out
+UNCONFIRMED_S = 0.15  # a reply that may not be wanted gives way, by this much, to those that are
 ENGINE_DEADLINE_S = 20.0
 
 
@@ -37,6 +39,7 @@ class Reply:
     def __init__(self, source: Generation, options: ReplyOptions) -> None:
         self.source, self.options, self.track = source, options, Track(options.codec.rate)
         self.error: str | None = None
+        self.speculative = False
         self.milestones: dict[str, float] = {}
         self._seconds = 0.0  # of its audio so far
         self._resampler: Resampler | None = None
@@ -87,5 +90,10 @@ class Reply:
         self.milestones.setdefault(milestone, asyncio.get_running_loop().time())
 
     def _urgency(self) -> Urgency:
-        waited_for = self.track.seconds_ready < 2 * LOW_WATER_S and not self.options.out_of_band
-        return Urgency.NOW if waited_for else Urgency.SOON
+        if self.options.out_of_band or (not self.options.spoken and self.milestones):
+            return Urgency.SOON
+        if not self._seconds:
+            return Urgency(UNCONFIRMED_S * self.speculative)
+        # Audio that is sent unpaced waits at the client, not in the track.
+        unplayed = self.milestones["first_audio"] + self._seconds - asyncio.get_running_loop().time()
+        return Urgency(max(self.track.seconds_ready, unplayed) - MAKING_S * (not self.speculative))

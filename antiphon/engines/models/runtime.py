@@ -1,6 +1,7 @@
 """ONNX Runtime sessions that leave the cores to one another, and can be stopped in the middle of a run."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,20 @@ from numpy.typing import NDArray
 
 Arrays = Mapping[str, NDArray[Any]]
 
-# Every run of this process passes these: setting `terminate` on them stops the one in progress.
-run_options = onnxruntime.RunOptions()
-run_options.log_severity_level = 4
+# Every run of a thread passes its own options: setting `terminate` on them stops the run in progress.
+brake: ContextVar[Any] = ContextVar("brake", default=None)
 
 # An idle thread spins, to be ready for the next step. By default it does so for 40 to 100 ms, on a core that the
-# next model, or another process, needs by then.
-SPIN_MICROSECONDS = 1000
+# next model, another lane or the server needs by then.
+SPIN_MICROSECONDS = 50
 
 _threads = 1
+
+
+def new_brake() -> Any:
+    options = onnxruntime.RunOptions()
+    options.log_severity_level = 4
+    return options
 
 
 def use_threads(count: int) -> None:
@@ -37,4 +43,4 @@ class Session:
         self._outputs = [output.name for output in self.native.get_outputs()]
 
     def run(self, inputs: Arrays) -> dict[str, NDArray[Any]]:
-        return dict(zip(self._outputs, self.native.run(self._outputs, inputs, run_options), strict=True))
+        return dict(zip(self._outputs, self.native.run(self._outputs, inputs, brake.get()), strict=True))

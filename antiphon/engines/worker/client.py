@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import logging
-import os
+import math
 import pickle
 import socket
 import sys
@@ -21,7 +21,6 @@ from antiphon.errors import EngineError
 
 log = logging.getLogger(__name__)
 
-MAX_THREADS = 8  # models this small gain nothing from more
 RESTART_DELAY_S, EXIT_WITHIN_S = 1.0, 5.0
 HUNG_AFTER_S = 25  # a worker whose job takes this long ends itself, and is replaced
 _STOPPED = "the engine worker stopped"
@@ -30,17 +29,12 @@ _STOPPED = "the engine worker stopped"
 observer: ContextVar[Callable[[str, float, float, bool], None] | None] = ContextVar("observer", default=None)
 
 
-def usual_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MAX_THREADS)
-
-
 class Worker:
-    """Its process starts with the first model."""
+    """Its process starts with the first model. It runs `lanes` jobs at once, each on up to `threads` threads."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, lanes: int = 1) -> None:
         self.process: asyncio.subprocess.Process | None = None
-        self._threads = threads
+        self._threads, self._lanes = threads, lanes
         self._models: list[tuple[str, str, tuple[Any, ...]]] = []
         self._waiting: dict[int, asyncio.Future[Result]] = {}
         self._line: asyncio.StreamWriter | None = None
@@ -61,6 +55,10 @@ class Worker:
         if self._keeping:
             await _stop(self._keeping, self._reading)
         self._loaded.set()  # so that a late job fails, and does not wait for another process
+
+    @property
+    def restarting(self) -> bool:
+        return self._keeping is not None and not self._loaded.is_set()
 
     @property
     def megabytes(self) -> float:
@@ -100,13 +98,13 @@ class Worker:
             raise EngineError(result.error)
         if job.model and (tell := observer.get()):
             waited_s = max(0.0, time.monotonic() - sent - result.ran_s)
-            tell(job.model, waited_s, result.ran_s, job.urgency is not Urgency.SPARE)
+            tell(job.model, waited_s, result.ran_s, job.due < math.inf)
         return result.value
 
     async def _start(self) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
-            arguments = map(str, (theirs.fileno(), self._threads, HUNG_AFTER_S))
+            arguments = map(str, (theirs.fileno(), self._threads, self._lanes, HUNG_AFTER_S))
             self.process = process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "antiphon.engines.worker.process", *arguments),
                 pass_fds=[theirs.fileno()],
@@ -124,7 +122,7 @@ class Worker:
         self._loaded.set()
 
     def _loading(self, name: str, factory: str, arguments: tuple[Any, ...]) -> Job:
-        return Job(self.number(), Urgency.NOW, "", None, "load", (name, factory, arguments))
+        return Job(self.number(), 0, "", None, "load", (name, factory, arguments))
 
     async def _read(
         self, reader: asyncio.StreamReader, line: asyncio.StreamWriter, process: asyncio.subprocess.Process
@@ -178,7 +176,8 @@ class Remote:
     state: int | None
 
     async def call(self, urgency: Urgency, method: str, *arguments: Any) -> Any:
-        return await self.worker.run(Job(self.worker.number(), urgency, self.model, self.state, method, arguments))
+        due = time.monotonic() + urgency.slack_s
+        return await self.worker.run(Job(self.worker.number(), due, self.model, self.state, method, arguments))
 
     def open(self) -> "Remote":
         return Remote(self.worker, self.model, self.worker.number())

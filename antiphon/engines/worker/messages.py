@@ -1,24 +1,30 @@
 """What the server and its worker say to each other, over a private pair of sockets."""
 
-import enum
+import math
 import pickle
 import struct
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 HEADER = struct.Struct("<I")
 
 
-class Urgency(enum.IntEnum):
-    NOW = 0  # a person is waiting in silence
-    SOON = 1  # audio is playing, and more is needed before it runs out
-    SPARE = 2  # done ahead of need: stopped for anything else and then started again, so it must bear repeating
+@dataclass(frozen=True)
+class Urgency:
+    slack_s: float  # until the result is needed; below zero, it is late already
+
+    NOW: ClassVar["Urgency"]  # a person is waiting in silence
+    SOON: ClassVar["Urgency"]  # it is needed, but nobody is waiting yet
+    SPARE: ClassVar["Urgency"]  # it may be stopped for anything else and then started again, so it must bear repeating
+
+
+Urgency.NOW, Urgency.SOON, Urgency.SPARE = Urgency(0), Urgency(1), Urgency(math.inf)
 
 
 @dataclass(frozen=True)
 class Job:
     id: int
-    urgency: Urgency
+    due: float  # on the monotonic clock, which both processes share
     model: str
     state: int | None  # addresses what the model's `open()` returned for this number, instead of the model
     method: str

@@ -11,7 +11,7 @@ import numpy as np
 from antiphon.engines.llm.stepwise.chat import Model
 from antiphon.engines.llm.stepwise.prompt import Template
 from antiphon.engines.llm.stepwise.steps import Cache, Logits
-from antiphon.engines.models.runtime import Session, run_options
+from antiphon.engines.models.runtime import Session, brake
 
 
 def load(folder: Path, history_tokens: int) -> Model:
@@ -41,6 +41,6 @@ class InPlaceCache(Cache):
         self._binding.bind_cpu_input("tokens", np.array([new]))
         self._binding.bind_cpu_input("last", np.array([total - 1], np.int32))
         self._binding.bind_cpu_input("total", np.array(total, np.int32))
-        self._session.run_with_iobinding(self._binding, run_options)
+        self._session.run_with_iobinding(self._binding, brake.get())
         logits: Logits = self._binding.get_outputs()[0].numpy()[0, 0].copy()
         return logits

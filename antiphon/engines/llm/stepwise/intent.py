@@ -97,8 +97,8 @@ class Samples:
             else:
                 drafts = (*done, (*draft, token))
             self._drafts[opening, count] = drafts
-            if len(self._drafts) > REMEMBERED_TOOLS:
-                del self._drafts[next(iter(self._drafts))]
+            for oldest in list(self._drafts)[:-REMEMBERED_TOOLS]:  # another lane may be doing the same
+                self._drafts.pop(oldest, None)
         return [*filter(None, map(decode, drafts)), _purpose(tool) or tool.name]
 
 
