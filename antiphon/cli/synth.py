@@ -26,7 +26,11 @@ def add_synth_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--noise", type=Path, metavar="PATH", help="a recording or a folder, for the condition noise")
     parser.add_argument("--seed", type=int, default=0, help="of the noise, the fillers and the mix (default: 0)")
     parser.add_argument(
-        "--attempts", type=int, default=ATTEMPTS, metavar="N", help=f"to say a text clearly (default: {ATTEMPTS})"
+        "--attempts",
+        type=int,
+        default=ATTEMPTS,
+        metavar="N",
+        help=f"for a voice to say a text clearly (default: {ATTEMPTS})",
     )
 
 

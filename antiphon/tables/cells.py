@@ -82,7 +82,7 @@ class Columns:
 
     def _fields(self, line: int, fields: dict[str, Any], decimal_commas: bool) -> Iterator[tuple[str, Any]]:
         for name, value in fields.items():
-            value = value.strip() if isinstance(value, str) else value
+            value = value.replace("\N{NO-BREAK SPACE}", " ").strip() if isinstance(value, str) else value
             try:
                 if value in (None, ""):
                     continue

@@ -58,7 +58,7 @@ def test_a_bad_line_is_named_with_its_cause(tmp_path, line, cause):
 
 
 def test_a_folder_without_clips_is_refused(tmp_path):
-    with pytest.raises(InputError, match="expected manifest.jsonl or manifest.csv in it, with the fields file, kind"):
+    with pytest.raises(InputError, match=r"expected manifest\.jsonl or .* in it, with the fields file, kind"):
         read_manifest(tmp_path)
     with pytest.raises(InputError, match="lists nothing"):
         read(tmp_path, "\n")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,8 +24,10 @@ from antiphon.errors import EngineError, InputError, ModelError, describe
 from antiphon.languages import joined
 from antiphon.recital import recite
 
+log = logging.getLogger(__name__)
+
 MAX_WER = 5.0
-ATTEMPTS = 6
+ATTEMPTS = 4  # for each voice
 BREATH_S = 0.2
 _TEMPOS = (1.0, 0.96, 1.04, 0.92)  # a voice with no randomness of its own would only repeat itself
 _HEARING_DEADLINE_S = 120
@@ -44,18 +47,29 @@ class Booth:
             self._engines.clear()
             await self._exits.aclose()
 
-    async def take(self, cue: Cue, voice: Spec, language: str) -> Take:
+    async def take(self, cue: Cue, voices: Sequence[Spec], language: str) -> Take:
+        """By the first of the voices that starts and is understood."""
         script, checker = phrases(cue, language), identity(self._recogniser) if cue.checked else None
-        key = digest(script, identity(voice), float(cue.speed), language, checker)
+        key = digest(script, [*map(identity, voices)], float(cue.speed), language, checker)
         path = self._machine.cache / f"speech-v{takes.VERSION}" / f"{key}.flac"
         if take := await asyncio.to_thread(takes.recall, path):
             return take
         async with self._one_at_a_time:
             if not takes.recall(path):  # another task may have made it meanwhile
-                takes.store(path, await self._record(cue, script, voice, language))
+                takes.store(path, await self._audition(cue, script, voices, language))
         if not (take := takes.recall(path)):  # read back, so that the first run plays the same samples as the next
             raise InputError(f"cannot read {path}")
         return take
+
+    async def _audition(self, cue: Cue, script: Sequence[Phrase], voices: Sequence[Spec], language: str) -> Take:
+        failures: list[CannotMake | Unintelligible] = []
+        for voice in voices:
+            try:
+                return await self._record(cue, script, voice, language)
+            except (CannotMake, Unintelligible) as failure:
+                failures.append(failure)
+        kind = Unintelligible if Unintelligible in map(type, failures) else CannotMake
+        raise kind("; ".join(dict.fromkeys(map(str, failures))))
 
     async def _record(self, cue: Cue, script: Sequence[Phrase], voice: Spec, language: str) -> Take:
         speaker, said = await self._engine(voice), joined(phrase.text for phrase in script)
@@ -64,10 +78,10 @@ class Booth:
             options = ReplyOptions(speed=cue.speed * _TEMPOS[attempt % len(_TEMPOS)])
             sounds = [_trimmed(await recite(phrase.text, speaker, options, language)) for phrase in script]
             if not cue.checked:
-                return _assemble(script, sounds, said, None)
+                return _assemble(script, sounds, said, voice.name, None)
             heard = await self._hear(sounds, language)
             if (wer := error_rate(cue, said, heard, language)) is None or wer <= MAX_WER:
-                return _assemble(script, sounds, said, wer)
+                return _assemble(script, sounds, said, voice.name, wer)
             misses.append((wer, heard))
         wer, heard = min(misses)
         raise Unintelligible(
@@ -100,6 +114,7 @@ class Booth:
                 self._engines[key] = await self._exits.enter_async_context(pool.alone(spec, self._machine))
             except ModelError as error:
                 self._broken[key] = f"{spec.name} is not available: {error}"
+                log.warning("%s", self._broken[key])
         if key in self._broken:
             raise CannotMake(self._broken[key])
         return self._engines[key]
@@ -119,7 +134,7 @@ def _trimmed(audio: Audio) -> Samples:
     return samples[audible[0] : audible[-1] + 1]
 
 
-def _assemble(script: Sequence[Phrase], sounds: Sequence[Samples], said: str, wer: float | None) -> Take:
+def _assemble(script: Sequence[Phrase], sounds: Sequence[Samples], said: str, voice: str, wer: float | None) -> Take:
     parts, pauses = [], []
     for phrase, sound in zip(script, sounds, strict=True):
         parts.append(sound)
@@ -127,4 +142,4 @@ def _assemble(script: Sequence[Phrase], sounds: Sequence[Samples], said: str, we
             start = sum(map(len, parts)) / RATE
             pauses.append((start, start + phrase.pause_s))
         parts.append(Audio.silence(phrase.pause_s or BREATH_S, RATE).samples)
-    return Take(Audio(join(parts[:-1]), RATE), said, wer, tuple(pauses))
+    return Take(Audio(join(parts[:-1]), RATE), said, voice, wer, tuple(pauses))

@@ -24,7 +24,8 @@ def gender_of(voice: Spec) -> str | None:
     return None
 
 
-def cast(cue: Cue, voices: Sequence[Spec], language: str) -> Spec:
+def cast(cue: Cue, voices: Sequence[Spec], language: str) -> list[Spec]:
+    """The voice whose turn it is, and the next that fits, if there is one, to stand in for it."""
     if cue.emotion != "neutral":
         raise CannotMake(f"the voices cannot sound {cue.emotion}")
     if cue.age != "adult":
@@ -37,7 +38,8 @@ def cast(cue: Cue, voices: Sequence[Spec], language: str) -> Spec:
         raise CannotMake(f"no voice speaks {language}; add one with --tts")
     if not (able := [voice for voice in able if cue.gender in (None, gender_of(voice))]):
         raise CannotMake(f"no voice for {language} is known to be {cue.gender}; add --tts SPEC,name={cue.gender}")
-    return able[(cue.voice if isinstance(cue.voice, int) else int(digest(cue.text), 16)) % len(able)]
+    turn = (cue.voice if isinstance(cue.voice, int) else int(digest(cue.text), 16)) % len(able)
+    return (able[turn:] + able[:turn])[:2]
 
 
 def speakers_of(language: str, voices: Sequence[Spec]) -> list[Spec]:

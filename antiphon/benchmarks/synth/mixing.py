@@ -22,7 +22,7 @@ PANS: dict[Side, tuple[float, float]] = {"left": (0.95, 0.20), "right": (0.20, 0
 INTERFERER_CUTOFF_HZ, INTERFERER_GAINS, MAX_SHIFT = 2500, (0.2, 0.3, 0.4), 0.3
 
 
-def mix(cue: Cue, voice: str, main: Take, other: Take | None, aside: Take | None, crowd: Sequence[Audio]) -> Spoken:
+def mix(cue: Cue, main: Take, other: Take | None, aside: Take | None, crowd: Sequence[Audio]) -> Spoken:
     length, drawn = len(main.audio.samples), dict[str, object]()
     extras = []  # each with its first sample, counted from the main speech's
     if cue.interferer and other:
@@ -48,7 +48,7 @@ def mix(cue: Cue, voice: str, main: Take, other: Take | None, aside: Take | None
     return Spoken(
         through_phone(audio) if cue.phone else audio,
         main.text,
-        voice,
+        main.voice,
         main.wer,
         start,
         start + main.audio.seconds,

@@ -58,24 +58,25 @@ class Studio:
         return None
 
     def voice_for(self, cue: Cue) -> Spec:
-        return cast(cue, self.voices, cue.language or self.language)
+        """Whose turn it is. Another that fits the cue may stand in: `Spoken.voice` says who spoke."""
+        return cast(cue, self.voices, cue.language or self.language)[0]
 
     async def make(self, cue: Cue) -> Spoken:
         """Raises `CannotMake`, `Unintelligible`, or another `AntiphonError` for bad input or a failed engine."""
-        voice, language = self.voice_for(cue), cue.language or self.language
-        main, other, aside = await self._booth.take(cue, voice, language), None, None
+        language = cue.language or self.language
+        voices = cast(cue, self.voices, language)
+        main, other, aside = await self._booth.take(cue, voices, language), None, None
+        speaker = [voice for voice in voices if voice.name == main.voice][:1]
         if cue.interferer:
-            others = [each for each in speakers_of(language, self.voices) if each.name != voice.name] or [voice]
-            speaker = others[cue.rng("other voice").integers(len(others))]
-            other = await self._booth.take(Cue(cue.interferer.text, checked=cue.checked), speaker, language)
+            others = [voice for voice in speakers_of(language, self.voices) if voice.name != main.voice] or speaker
+            words = Cue(cue.interferer.text, checked=cue.checked)
+            other = await self._booth.take(words, cast(words, others, language), language)
         if cue.aside:
-            aside = await self._booth.take(Cue(cue.aside, speed=cue.speed, checked=cue.checked), voice, language)
+            aside = await self._booth.take(Cue(cue.aside, speed=cue.speed, checked=cue.checked), speaker, language)
         crowd = await self._crowd() if cue.noise and cue.noise.source == noises.BABBLE else []
-        return await asyncio.to_thread(mix, cue, voice.name, main, other, aside, crowd)
+        return await asyncio.to_thread(mix, cue, main, other, aside, crowd)
 
     async def _crowd(self) -> list[Audio]:
-        crowd = []
-        for place, text in enumerate(noises.CHATTER):
-            voice = self.voices[place % len(self.voices)]
-            crowd.append((await self._booth.take(Cue(text, checked=False), voice, language_of(voice) or ENGLISH)).audio)
-        return crowd
+        language = language_of(self.voices[0]) or ENGLISH
+        cues = [Cue(text, voice=place, checked=False) for place, text in enumerate(noises.CHATTER)]
+        return [(await self._booth.take(cue, cast(cue, self.voices, language), language)).audio for cue in cues]

@@ -19,12 +19,13 @@ VERSION = 1  # of what is stored, and of how it is made; a new one makes every t
 class Take:
     audio: Audio  # from the first sound to the last
     text: str
+    voice: str
     wer: float | None
     pauses: tuple[Span, ...]
 
 
 def store(path: Path, take: Take) -> None:
-    write_flac(path, take.audio, json.dumps({"text": take.text, "wer": take.wer, "pauses": take.pauses}))
+    write_flac(path, take.audio, json.dumps({name: getattr(take, name) for name in ("text", "voice", "wer", "pauses")}))
 
 
 def recall(path: Path) -> Take | None:
@@ -32,7 +33,7 @@ def recall(path: Path) -> Take | None:
     try:
         with soundfile.SoundFile(path) as file:
             notes, audio = json.loads(file.comment), Audio(file.read(dtype="float32"), file.samplerate)
-        return Take(audio, notes["text"], notes["wer"], tuple(map(tuple, notes["pauses"])))
+        return Take(audio, notes["text"], notes["voice"], notes["wer"], tuple(map(tuple, notes["pauses"])))
     except (soundfile.SoundFileError, ValueError, KeyError):
         return None
 

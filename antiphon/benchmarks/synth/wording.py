@@ -1,5 +1,6 @@
 """The words that a voice is given for a cue, and how far a transcript is from them."""
 
+import difflib
 import re
 from dataclasses import dataclass
 
@@ -16,6 +17,9 @@ LONGEST_PHRASE_WORDS = 30  # fits the recogniser's window
 _MARKS = tuple(SENTENCE_MARKS + CLAUSE_MARKS)
 # A recogniser leaves fillers out, or spells them as it likes.
 _ANY_FILLER = re.compile(r"\b(u+[mh]+|a+h+m*|e+r+m*|eh|oh|you know|i mean)\b|[嗯呃额恩]|那个|就是", re.IGNORECASE)
+_LETTER_NAMES = dict(
+    zip(("be", "bee", "see", "sea", "eye", "oh", "are", "tea", "you", "why"), "BBCCIORTUY", strict=True)
+)
 
 
 @dataclass(frozen=True)
@@ -76,10 +80,23 @@ def error_rate(cue: Cue, said: str, heard: str, language: str) -> float | None:
             text = _ANY_FILLER.sub(" ", text)
         if cue.spell:  # letters may be written run together, in capitals; a word in small ones was said as a word
             text = re.sub(r"\b[A-Z]{2,}\b", lambda run: " ".join(run[0]), text)
+            text = re.sub(r"\w+", lambda word: _LETTER_NAMES.get(word[0].lower(), word[0]), text)
         return text
 
+    if cue.fillers:
+        heard = _less_misheard_fillers(said, heard)
     try:
         by_words, by_characters = error_rates([comparable(said)], [comparable(heard)], language)
     except Skip:
         return None
     return by_characters if is_unspaced(said) else by_words
+
+
+def _less_misheard_fillers(said: str, heard: str) -> str:
+    """An "um" may come back as "on". A word that stands just where a filler did is taken for it."""
+    ours, theirs = written_words(said), written_words(heard)
+    meant, got = ([word.strip(" " + "".join(_MARKS)).lower() for word in words] for words in (ours, theirs))
+    for _, first, last, start, end in difflib.SequenceMatcher(None, meant, got, autojunk=False).get_opcodes():
+        if last - first == end - start == 1 and _ANY_FILLER.search(ours[first]):
+            theirs[start] = ""
+    return "".join(theirs)
