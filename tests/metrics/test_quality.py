@@ -151,13 +151,13 @@ def test_unknown_replies_take_the_judges_words_but_get_no_error_rate(recording, 
 
 
 def test_what_is_missing_is_skipped_with_its_reason(recording, heard, monkeypatch):
-    monkeypatch.setitem(sys.modules, "jiwer", None)
+    monkeypatch.setitem(sys.modules, "speechmos", None)
+    heard += ["Hello", "a b a b"]
     quality = assess(recording, talk("Hello", "a b a b"), reference="Hello", options=OPTIONS)
-    assert set(quality.scores) == {"auto_bleu2"}
-    assert quality.skipped["asr_wer"] == quality.skipped["tts_cer[judge]"] == "needs jiwer: pip install -e '.[quality]'"
+    assert quality.scores["asr_wer"] == quality.scores["tts_cer[judge]"] == 0
+    assert quality.skipped["plcmos"] == "needs speechmos: pip install -e '.[quality]'"
     assert "pip install -e '.[quality-torch]'" in quality.skipped["perplexity"]
     assert "two replies" in quality.skipped["vert"]
-    assert quality.skipped["plcmos"] == "not run"
 
 
 def test_a_call_without_turns_has_reasons_for_every_score(recording, heard):
@@ -192,7 +192,7 @@ def test_plcmos_gives_the_same_score_twice(recording):
 def test_real_models_score_speech_in_a_process_that_has_run_silero(tmp_path, without_torch):
     Silero()
     sentence, judge = "The train leaves in the morning.", "openai/whisper-base"
-    (spoken,) = recite_all([sentence], Settings().tts, OPTIONS.cache)
+    (spoken,) = recite_all([sentence], Settings().menu.voices[0], Settings().machine)
     path = record(tmp_path, spoken.samples, spoken.samples, spoken.rate)
     turns = [Turn("user", 0, spoken.seconds, "The train leaves."), Turn("agent", 0, spoken.seconds, sentence)]
     scores = assess(path, turns, reference=None, options=replace(OPTIONS, judges=(judge,))).scores

@@ -82,7 +82,6 @@ def _judge(quality: Quality, judge: str, recording: Path, turns: Sequence[Turn],
     try:
         if not turns:
             raise Skip("the call has no turns")
-        require("jiwer", "whisper_normalizer")
         heard: list[str] = apart("judge:transcribe", recording, turns, judge, cache)
     except Exception as error:
         _skip(quality, names["user"] + names["agent"], error)

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from antiphon.languages import ENGLISH, joined, spaced
-from antiphon.metrics.quality.running import Skip, require
+from antiphon.metrics.quality.running import Skip
 
 
 def error_rates(truths: Sequence[str], attempts: Sequence[str], language: str = ENGLISH) -> tuple[float, float]:
     """WER and CER in percent: the edits of all pairs over the length of all truths, so either can pass 100."""
-    require("jiwer", "whisper_normalizer")
     import jiwer
     from whisper_normalizer.basic import BasicTextNormalizer
     from whisper_normalizer.english import EnglishTextNormalizer
