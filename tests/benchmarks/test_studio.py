@@ -131,12 +131,12 @@ def test_a_spelled_word_passes_only_as_letters():
     assert error_rate(cue, phrase.text, "Define aid", "en") > 5
 
 
-def test_fillers_are_added_and_not_held_against_a_take():
-    cue = Cue("How long should I boil an egg for a soft yolk?", fillers=True)
-    [phrase] = phrases(cue, "en")
-    assert phrase.text.startswith(("Um, How", "Uh, How")) and len(phrase.text.split()) >= 14
-    assert error_rate(cue, phrase.text, f"On {cue.text}", "en") == 0
-    assert error_rate(cue, phrase.text, cue.text.replace("yolk", "joke"), "en") > 5
+async def test_fillers_are_spoken_and_not_held_against_a_take(tmp_path):
+    studio, voice = scripted_studio(tmp_path, attempts=1)
+    voice.slips = 1  # the opening filler
+    clip = await studio.make(Cue("how long should I boil an egg", fillers=True))
+    assert clip.text.startswith(("um, how", "uh, how")) and clip.text == " ".join(voice.said)
+    assert (len(voice.said), clip.wer) == (4, 0)
 
 
 def test_chinese_is_checked_by_character():

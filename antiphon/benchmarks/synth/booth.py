@@ -19,6 +19,7 @@ from antiphon.dialogue.options import ReplyOptions
 from antiphon.engines import pool
 from antiphon.engines.asr import MAX_SECONDS
 from antiphon.engines.kind import Machine, Spec
+from antiphon.engines.tts import Voice
 from antiphon.engines.worker import Urgency
 from antiphon.errors import EngineError, InputError, ModelError, describe
 from antiphon.languages import joined
@@ -31,6 +32,7 @@ ATTEMPTS = 4  # for each voice
 BREATH_S = 0.2
 _TEMPOS = (1.0, 0.96, 1.04, 0.92)  # a voice with no randomness of its own would only repeat itself
 _HEARING_DEADLINE_S = 120
+_DRAWL = 0.75
 _AUDIBLE = 0.02  # of the peak
 
 
@@ -73,14 +75,14 @@ class Booth:
 
     async def _record(self, cue: Cue, script: Sequence[Phrase], voice: Spec, language: str) -> Take:
         speaker, said = await self._engine(voice), joined(phrase.text for phrase in script)
-        misses = []
+        words, misses = joined(phrase.text for phrase in script if not phrase.filler), []
         for attempt in range(self._attempts):
-            options = ReplyOptions(speed=cue.speed * _TEMPOS[attempt % len(_TEMPOS)])
-            sounds = [_trimmed(await recite(phrase.text, speaker, options, language)) for phrase in script]
+            speed = cue.speed * _TEMPOS[attempt % len(_TEMPOS)]
+            sounds = [await _say(phrase, speaker, speed, language) for phrase in script]
             if not cue.checked:
                 return _assemble(script, sounds, said, voice.name, None)
-            heard = await self._hear(sounds, language)
-            if (wer := error_rate(cue, said, heard, language)) is None or wer <= MAX_WER:
+            heard = await self._hear([sounds[i] for i, phrase in enumerate(script) if not phrase.filler], language)
+            if (wer := error_rate(cue, words, heard, language)) is None or wer <= MAX_WER:
                 return _assemble(script, sounds, said, voice.name, wer)
             misses.append((wer, heard))
         wer, heard = min(misses)
@@ -126,8 +128,10 @@ def identity(spec: Spec) -> str:
     return digest(spec.stage, spec.kind.start.__module__, spec.name, spec.source, sorted(spec.options.items()), changed)
 
 
-def _trimmed(audio: Audio) -> Samples:
-    samples = audio.resampled(RATE).samples
+async def _say(phrase: Phrase, voice: Voice, speed: float, language: str) -> Samples:
+    """From its first sound to its last."""
+    options = ReplyOptions(speed=speed * _DRAWL if phrase.filler else speed)
+    samples = (await recite(phrase.text, voice, options, language)).resampled(RATE).samples
     audible = np.flatnonzero(np.abs(samples) > _AUDIBLE * np.abs(samples).max())
     if not len(audible):
         raise EngineError("the voice gave only silence")

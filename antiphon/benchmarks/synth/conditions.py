@@ -16,7 +16,7 @@ NAMES = (*_BARE, *_USUAL_NUMBER)
 _INTERFERERS = (
     "The next train to the airport will leave from the other side of the station.",
     "Can somebody tell me what time the shop closes this evening?",
-    "Heavy snow is expected in the north by the end of the week.",
+    "The museum will be closed for the rest of the week.",
     "I need a good recipe for a chocolate cake with no eggs in it.",
 )
 _ASIDES = (

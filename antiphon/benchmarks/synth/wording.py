@@ -1,6 +1,5 @@
 """The words that a voice is given for a cue, and how far a transcript is from them."""
 
-import difflib
 import re
 from dataclasses import dataclass
 
@@ -11,12 +10,10 @@ from antiphon.languages import is_unspaced, written_words
 from antiphon.metrics.quality.edits import error_rates
 from antiphon.metrics.quality.running import Skip
 
-FILLERS = {"en": (" um,", " uh,", " you know,", " I mean,"), "zh": ("嗯，", "呃，", "那个，", "就是，")}
+FILLERS = {"en": ("um,", "uh,", "you know,", "I mean,"), "zh": ("嗯，", "呃，", "那个，", "就是，")}
 WORDS_PER_FILLER = 6
 LONGEST_PHRASE_WORDS = 30  # fits the recogniser's window
 _MARKS = tuple(SENTENCE_MARKS + CLAUSE_MARKS)
-# A recogniser leaves fillers out, or spells them as it likes.
-_ANY_FILLER = re.compile(r"\b(u+[mh]+|a+h+m*|e+r+m*|eh|oh|you know|i mean)\b|[嗯呃额恩]|那个|就是", re.IGNORECASE)
 _LETTER_NAMES = dict(
     zip(("be", "bee", "see", "sea", "eye", "oh", "are", "tea", "you", "why"), "BBCCIORTUY", strict=True)
 )
@@ -26,6 +23,7 @@ _LETTER_NAMES = dict(
 class Phrase:
     text: str
     pause_s: float = 0.0  # after it; 0 where a long text is only cut for its length
+    filler: bool = False  # left out of the check: a recogniser drops these, or takes them for words
 
 
 def phrases(cue: Cue, language: str) -> tuple[Phrase, ...]:
@@ -34,11 +32,12 @@ def phrases(cue: Cue, language: str) -> tuple[Phrase, ...]:
         raise InputError(f"a pause after word {outside[0]} is not inside a text of {len(words)} words")
     if cue.spell:
         words = _with_letters(words, cue.spell)
-    if cue.fillers:
-        words = _with_fillers(words, cue, FILLERS[language])
+    fillers = _filler_places(len(words), cue, FILLERS[language]) if cue.fillers else {}
     made, first = [], 0
     while first < len(words):
-        last = min([place for place in pauses if place > first], default=len(words))
+        if first in fillers:
+            made.append(Phrase(fillers[first], filler=True))
+        last = min([place for place in (*pauses, *fillers) if place > first], default=len(words))
         if last - first > LONGEST_PHRASE_WORDS:
             within = range(first + 1, first + LONGEST_PHRASE_WORDS + 1)
             last = max(within, key=lambda place: (words[place - 1].endswith(_MARKS), place))
@@ -62,41 +61,24 @@ def _with_letters(words: list[str], word: str) -> list[str]:
     return [_left_open(whole.sub(letters, each)) if whole.search(each) else each for each in words]
 
 
-def _with_fillers(words: list[str], cue: Cue, fillers: tuple[str, ...]) -> list[str]:
-    """One to open with, and one somewhere in each further stretch."""
-    rng, words = cue.rng("fillers"), list(words)
-    for first in range(1, len(words) - 2, WORDS_PER_FILLER):
-        place = int(rng.integers(first, min(first + WORDS_PER_FILLER - 1, len(words) - 2)))
-        words[place] = _left_open(words[place]) + fillers[rng.integers(len(fillers))]
-    words[0] = f"{fillers[rng.integers(2)].strip().capitalize()} {words[0]}"
-    return words
+def _filler_places(count: int, cue: Cue, fillers: tuple[str, ...]) -> dict[int, str]:
+    """By the word that each comes before: one to open with, and the others at least three words from any edge."""
+    rng = cue.rng("fillers")
+    places = [first + int(rng.integers(2)) for first in range(3, count - 3, WORDS_PER_FILLER)]
+    return {0: fillers[rng.integers(2)]} | {place: fillers[rng.integers(len(fillers))] for place in places}
 
 
 def error_rate(cue: Cue, said: str, heard: str, language: str) -> float | None:
     """WER in percent, or CER in a script without spaces. None if `said` has no words to check."""
 
     def comparable(text: str) -> str:
-        if cue.fillers:
-            text = _ANY_FILLER.sub(" ", text)
         if cue.spell:  # letters may be written run together, in capitals; a word in small ones was said as a word
             text = re.sub(r"\b[A-Z]{2,}\b", lambda run: " ".join(run[0]), text)
             text = re.sub(r"\w+", lambda word: _LETTER_NAMES.get(word[0].lower(), word[0]), text)
         return text
 
-    if cue.fillers:
-        heard = _less_misheard_fillers(said, heard)
     try:
         by_words, by_characters = error_rates([comparable(said)], [comparable(heard)], language)
     except Skip:
         return None
     return by_characters if is_unspaced(said) else by_words
-
-
-def _less_misheard_fillers(said: str, heard: str) -> str:
-    """An "um" may come back as "on". A word that stands just where a filler did is taken for it."""
-    ours, theirs = written_words(said), written_words(heard)
-    meant, got = ([word.strip(" " + "".join(_MARKS)).lower() for word in words] for words in (ours, theirs))
-    for _, first, last, start, end in difflib.SequenceMatcher(None, meant, got, autojunk=False).get_opcodes():
-        if last - first == end - start == 1 and _ANY_FILLER.search(ours[first]):
-            theirs[start] = ""
-    return "".join(theirs)
