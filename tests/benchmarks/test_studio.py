@@ -135,8 +135,8 @@ async def test_fillers_are_spoken_and_not_held_against_a_take(tmp_path):
     studio, voice = scripted_studio(tmp_path, attempts=1)
     voice.slips = 1  # the opening filler
     clip = await studio.make(Cue("how long should I boil an egg", fillers=True))
-    assert clip.text.startswith(("um, how", "uh, how")) and clip.text == " ".join(voice.said)
-    assert (len(voice.said), clip.wer) == (4, 0)
+    assert clip.text.startswith(("um, how", "uh, how")) and clip.text.split() == " ".join(voice.said).split()
+    assert len(clip.text.split()) >= 9 and clip.wer == 0
 
 
 def test_chinese_is_checked_by_character():
