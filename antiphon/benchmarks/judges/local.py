@@ -9,7 +9,7 @@ from antiphon.engines.kind import Machine, Spec
 from antiphon.engines.llm import llama
 from antiphon.engines.llm.llama.model import load
 from antiphon.engines.models import runtime
-from antiphon.engines.models.store import _entry_name, prepare
+from antiphon.engines.models.store import entry_name, prepare
 from antiphon.errors import ModelError, describe
 
 
@@ -19,7 +19,7 @@ class Local:
 
     def __init__(self, spec: Spec, machine: Machine) -> None:
         self._recipe, self._machine = llama.recipe(spec.source), machine
-        self.name, self.identity = spec.name, _entry_name(self._recipe)  # it draws nothing at random, so has no seed
+        self.name, self.identity = spec.name, entry_name(self._recipe)  # it draws nothing at random, so has no seed
         self._thread = ThreadPoolExecutor(1)
         self._loading: asyncio.Future[Reader] | None = None
 

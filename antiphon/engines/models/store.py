@@ -29,7 +29,7 @@ class Recipe:
 def prepare(recipe: Recipe, cache: Path) -> Path:
     """The folder of the converted model. The network is used only if the cache lacks it."""
     try:
-        entry = cache / _entry_name(recipe)
+        entry = cache / entry_name(recipe)
         if entry.is_dir():
             return entry
         cache.mkdir(parents=True, exist_ok=True)
@@ -43,7 +43,7 @@ def prepare(recipe: Recipe, cache: Path) -> Path:
     return entry
 
 
-def _entry_name(recipe: Recipe) -> str:
+def entry_name(recipe: Recipe) -> str:
     identity, path = [recipe.name, recipe.converter], Path(recipe.name)
     if path.exists():  # the user's own files may change under the same name
         files = sorted(path.iterdir()) if path.is_dir() else [path]

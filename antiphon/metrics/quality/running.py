@@ -11,7 +11,7 @@ from antiphon.errors import AntiphonError, describe
 
 _LIGHT, _TORCH = "-e '.[quality]'", "-e '.[quality-torch]'"
 _EXTRAS = {
-    **dict.fromkeys(["jiwer", "whisper_normalizer", "speechmos", "librosa", "requests"], _LIGHT),
+    **dict.fromkeys(["speechmos", "librosa", "requests"], _LIGHT),
     **dict.fromkeys(["torch", "transformers"], _TORCH),
 }
 
