@@ -21,7 +21,7 @@ from antiphon.timeline import Contest, Ended, Side
 SIDES = get_args(Side)
 ENGINES_SERVING = {"user": ("asr", "turn"), "agent": ("llm", "tts")}
 ENGINES = tuple(itertools.chain(*ENGINES_SERVING.values()))
-REFUSALS = ("origin_not_allowed", "host_not_allowed", "invalid_api_key", "not_ready", "server_full")
+REFUSALS = ("origin_not_allowed", "host_not_allowed", "invalid_api_key", "not_ready", "draining", "server_full")
 
 _TURN_BUCKETS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 1, 1.25, 1.5, 2, 2.5, 3, 5, 10)
 _STEP_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1, 2, 3)

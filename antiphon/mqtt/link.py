@@ -56,7 +56,12 @@ class Link:
         self._root, self._keeps_status = f"{broker.prefix}/", keeps_status
         # Apart, so that audio does not wait for an event to be acknowledged.
         self._events, self._frames = _Outbox(MAX_EVENTS, qos=1), _Outbox(MAX_FRAMES, qos=0)
-        self._up = False
+        self._up, self._status = False, ONLINE
+
+    def announce(self, status: bytes) -> None:
+        """Now, and again after each outage."""
+        self._status = status
+        self._events.put(self._root + STATUS, status, retain=True)
 
     def publish(self, topic: str, event: Mapping[str, object]) -> None:
         """At least once. Events wait out an outage; when too many do, the oldest go."""
@@ -74,12 +79,13 @@ class Link:
 
     @contextlib.asynccontextmanager
     async def kept(self) -> AsyncIterator[None]:
+        self._status = ONLINE
         keeping = asyncio.create_task(self._keep())
         try:
             yield
         finally:
             if self._keeps_status:  # a broker drops the will of a client that leaves in good order
-                self._events.put(self._root + STATUS, OFFLINE, retain=True)
+                self.announce(OFFLINE)
             try:
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._events.empty.wait(), FLUSH_S if self._up else 0)
@@ -129,7 +135,7 @@ class Link:
         if any(isinstance(answer, ReasonCode) and answer.is_failure for answer in answers):
             raise aiomqtt.MqttError("it refused a subscription; check its access rules")
         if self._keeps_status:
-            await client.publish(self._root + STATUS, ONLINE, qos=1, retain=True)
+            await client.publish(self._root + STATUS, self._status, qos=1, retain=True)
 
     async def _carry(self, client: aiomqtt.Client) -> None:
         """Until the connection is lost, which is all that `client.messages` has left to report."""

@@ -4,7 +4,7 @@ import re
 
 from antiphon.audio.codecs import CODECS, Codec
 
-STATUS, ONLINE, OFFLINE = "status", b"online", b"offline"
+STATUS, ONLINE, DRAINING, OFFLINE = "status", b"online", b"draining", b"offline"
 DEVICE_ID = re.compile(r"[A-Za-z0-9_.:-]{1,64}")
 USUAL_FORMAT = "pcm16k"
 FORMATS = {USUAL_FORMAT: Codec(16_000, 2, "PCM_16"), "pcmu": CODECS["audio/pcmu"], "pcma": CODECS["audio/pcma"]}

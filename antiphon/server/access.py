@@ -21,6 +21,12 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
+def address_of(request: HTTPConnection) -> str | None:
+    """None for a request from loopback to another name: that is a proxy which does not say who called."""
+    address = request.client and request.client.host
+    return None if is_loopback(address) and not _names_loopback(request.headers.get("host", "")) else address
+
+
 class Refusal(Exception):
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
@@ -62,8 +68,7 @@ class Guard:
 
     def _check_host(self, request: HTTPConnection) -> None:
         # A stranger's name that resolves to 127.0.0.1 would make their page same-origin.
-        local = _names_loopback(request.headers.get("host", "")) and request.client and is_loopback(request.client.host)
-        if self._api_key is None and not local:
+        if self._api_key is None and not is_loopback(address_of(request)):
             raise Refusal(403, "host_not_allowed", "With no API key set, only localhost can connect.")
 
 

@@ -44,20 +44,27 @@ class Admission:
     def __init__(self, settings: Settings, series: Series) -> None:
         self.pool: Pool | None = None  # set once the engines are warm
         self.program = Program()
-        self.calls = 0
+        self.calls, self.capacity = 0, settings.capacity
+        self.draining = False
         self.watchers: list[Watcher] = []
         self._settings, self._series = settings, series
         self._lag_timer: asyncio.TimerHandle | None = None
+        self._leaving: set[asyncio.Task[None]] = set()
 
     def ready_pool(self) -> Pool:
         if self.pool is None:
             raise Refusal(503, "not_ready", "The engines are still loading.")
         return self.pool
 
-    def check_room(self) -> None:
+    def check_open(self) -> None:
         self.ready_pool()
-        if self.calls >= self._settings.max_calls:
-            raise Refusal(503, "server_full", f"The server is at its limit of {self._settings.max_calls} calls.")
+        if self.draining:
+            raise Refusal(503, "draining", "The server is stopping, and takes no new calls.")
+
+    def check_room(self) -> None:
+        self.check_open()
+        if self.calls >= self.capacity:
+            raise Refusal(503, "server_full", f"The server is at its limit of {self.capacity} calls.")
 
     @contextlib.asynccontextmanager
     async def admit(self, applicant: Applicant) -> AsyncIterator[Terms]:
@@ -74,6 +81,19 @@ class Admission:
                 terms.lease.release()
         finally:
             self.calls -= 1
+
+    def see_out(self, winding_down: asyncio.Task[None]) -> None:
+        """Takes over the tools and hooks of a call that has ended, which outlive its place and its transport."""
+        self._leaving.add(winding_down)
+        winding_down.add_done_callback(self._leaving.discard)
+
+    async def seen_out(self, within_s: float) -> None:
+        try:
+            if self._leaving:
+                await asyncio.wait(self._leaving, timeout=within_s)
+        finally:
+            for late in self._leaving:
+                late.cancel()
 
     @contextlib.contextmanager
     def counting_refusals(self) -> Iterator[None]:

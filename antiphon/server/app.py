@@ -1,5 +1,6 @@
 """The routes, and the engines and tools behind them."""
 
+import asyncio
 import contextlib
 import gc
 import pkgutil
@@ -22,15 +23,19 @@ from antiphon.engines.pool import Pool
 from antiphon.metrics.prometheus import Series
 from antiphon.rtc.ice import ice_server
 from antiphon.server import bodies, websocket
-from antiphon.server.access import Guard, Refusal
+from antiphon.server.access import Guard, Refusal, address_of
 from antiphon.server.admission import Admission, Applicant, details_of
 from antiphon.server.client_secrets import MAX_LENGTH, SecretRequest
-from antiphon.server.observers import prepare_storage
+from antiphon.server.observers import prepare_storage, says_yes
 from antiphon.server.page.routes import Page
-from antiphon.server.transport import Transport
+from antiphon.server.transport import GOODBYE_S, Transport
 from antiphon.server.webrtc.routes import Calls
 from antiphon.settings import Settings
 from antiphon.tools import by_name, mcp
+
+WIND_DOWN_S = 60.0  # for the tools and hooks of calls that have ended
+DRAIN_POLL_S = 0.25
+LAST_REQUESTS_S = 1.0  # a page asks why its call ended
 
 # By the setting that turns each on. Their libraries are imported only then.
 _OPTIONAL_TRANSPORTS = {
@@ -44,7 +49,7 @@ _OPTIONAL_TRANSPORTS = {
 class Gateway:
     def __init__(self, settings: Settings) -> None:
         prepare_storage(settings)
-        self.settings, self._series = settings, Series(settings.max_calls)
+        self.settings, self._series = settings, Series(settings.capacity)
         self.admission = Admission(settings, self._series)
         self.guard = Guard(settings.api_key.get_secret_value() if settings.api_key else None, settings.allow_origin)
         ice_servers = list(map(ice_server, settings.ice_server))
@@ -66,6 +71,7 @@ class Gateway:
             CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"], expose_headers=["Location"]
         )
         routes = [
+            Route("/healthz", _alive),
             Route("/readyz", self._ready),
             Route("/metrics", self._metrics),
             Mount("/v1", routes=api, middleware=[cors]),
@@ -92,13 +98,39 @@ class Gateway:
 
     @contextlib.asynccontextmanager
     async def carrying_calls(self) -> AsyncIterator[None]:
+        """On leaving, the calls end and their hooks finish. If it is cancelled, those get only a moment."""
+        transports, patience_s = [self._webrtc, *self.transports], GOODBYE_S
         async with contextlib.AsyncExitStack() as exits:
-            for transport in (self._webrtc, *self.transports):
+            for transport in transports:
                 await exits.enter_async_context(transport.running())
-            yield
+            try:
+                yield
+                patience_s = WIND_DOWN_S
+            finally:
+                await asyncio.gather(*(transport.end_calls() for transport in transports))
+                await self.admission.seen_out(patience_s)
 
-    async def _ready(self, _: Request) -> Response:
-        return PlainTextResponse("ready\n") if self.admission.pool else PlainTextResponse("loading\n", 503)
+    async def drain(self) -> None:
+        """Takes no more calls. Returns when the running ones have ended, or `drain_s` is up."""
+        self.admission.draining, had_calls = True, bool(self.admission.calls)
+        await asyncio.gather(*(transport.withdraw() for transport in self.transports))
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self.settings.drain_s):
+                while self.admission.calls:
+                    await asyncio.sleep(DRAIN_POLL_S)
+                await asyncio.sleep(LAST_REQUESTS_S * had_calls)
+
+    async def _ready(self, request: Request) -> Response:
+        """A full server is ready, so that it stays in service to refuse calls properly, unless `room` is asked for."""
+        try:
+            self.admission.check_open()
+            if not self.admission.ready_pool().healthy:
+                raise Refusal(503, "worker_down", "An engine's worker is being replaced.")
+            if says_yes(request.query_params, "room"):
+                self.admission.check_room()
+        except Refusal as refusal:
+            return PlainTextResponse(f"{refusal.code}\n", 503)
+        return PlainTextResponse("ready\n")
 
     async def _metrics(self, request: Request) -> Response:
         self.guard.operator(request)
@@ -129,13 +161,16 @@ class Gateway:
         try:
             with self.admission.counting_refusals():
                 sessions, details = [self.guard.caller(socket)], details_of(socket.query_params, "websocket")
-                applicant = Applicant(socket.client and socket.client.host, details, sessions)
+                applicant = Applicant(address_of(socket), details, sessions)
                 async with self.admission.admit(applicant) as terms:
-                    winding_down = await websocket.carry(socket, terms)
+                    self.admission.see_out(await websocket.carry(socket, terms))
         except Refusal as refusal:
             await socket.send_denial_response(refusal.response())
-        else:
-            await winding_down
+
+
+async def _alive(_: Request) -> Response:
+    """A coroutine, so that it is the event loop that answers."""
+    return PlainTextResponse("alive\n")
 
 
 def _refuse(_: HTTPConnection, refusal: Exception) -> Response:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import signal
 import socket
@@ -22,6 +23,8 @@ from antiphon.server.invitation import invitation, url_of
 from antiphon.server.observers import prepare_storage
 from antiphon.server.websocket import MAX_MESSAGE_BYTES
 from antiphon.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -68,6 +71,7 @@ async def answering(gateway: Gateway, listener: socket.socket) -> AsyncIterator[
         ws_per_message_deflate=False,
         ssl_certfile=gateway.settings.tls_cert,
         ssl_keyfile=gateway.settings.tls_key,
+        forwarded_allow_ips=list(gateway.settings.trusted_proxy),
         lifespan="off",
         log_level="warning",
         timeout_graceful_shutdown=2,
@@ -91,13 +95,13 @@ async def serving(settings: Settings, listener: socket.socket, program: Program)
 
 
 def serve_until_stopped(settings: Settings, program: Program) -> None:
+    """SIGTERM lets the running calls end. A second one, or Ctrl-C, stops at once."""
     began = time.monotonic()
 
     async def run(listener: socket.socket) -> None:
-        stop = asyncio.Event()
         async with serving(settings, listener, program) as gateway:
             pool = gateway.admission.ready_pool()
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+            terminated = _watch_for_sigterm()
             for spec in pool.menu.specs:
                 print(f"  {spec.stage:<5} {spec.name}{'' if pool.is_loaded(spec) else ' (on demand)'}")
             print("`antiphon engines` lists the others; --preset quality is wiser and slower.")
@@ -105,11 +109,24 @@ def serve_until_stopped(settings: Settings, program: Program) -> None:
             for transport in gateway.transports:
                 print(f"Also at {transport.address}")
             print(invitation(settings, listener, gateway.guard.secrets), flush=True)
-            await stop.wait()
+            await terminated.wait()
+            if calls := gateway.admission.calls:
+                log.info("Stopping within %.0f s, once the calls have ended: %d now", settings.drain_s, calls)
+            await gateway.drain()
 
-    with listen(settings) as listener, contextlib.suppress(KeyboardInterrupt):
+    with listen(settings) as listener, contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
         fetch(settings.wanted, settings.machine.cache)  # here, where Ctrl-C stops it at once
         asyncio.run(run(listener))
+
+
+def _watch_for_sigterm() -> asyncio.Event:
+    """The first sets the event. Any other cancels the current task, as Ctrl-C does."""
+    terminated, task = asyncio.Event(), asyncio.current_task()
+    assert task
+    asyncio.get_running_loop().add_signal_handler(
+        signal.SIGTERM, lambda: task.cancel() if terminated.is_set() else terminated.set()
+    )
+    return terminated
 
 
 class _Server(uvicorn.Server):

@@ -34,19 +34,25 @@ class Transport:
     async def listening(self) -> AsyncIterator[None]:
         yield
 
+    async def withdraw(self) -> None:
+        """Tells whoever sends it calls to send no more."""
+
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """Its calls get a moment to say goodbye before it stops listening."""
         self.stopping = asyncio.Event()  # an app that it is mounted in may be started again
         async with self.listening():
             try:
                 yield
             finally:
-                self.stopping.set()
-                await self._await_calls()
-                for late in self._tasks:
-                    late.cancel()
-                await self._await_calls()  # they still have sockets to close
+                await self.end_calls()
+
+    async def end_calls(self) -> None:
+        """They get a moment to say goodbye."""
+        self.stopping.set()
+        await self._await_calls()
+        for late in self._tasks:
+            late.cancel()
+        await self._await_calls()  # they still have sockets to close
 
     @contextlib.contextmanager
     def ending(self, end: Callable[[], None]) -> Iterator[None]:

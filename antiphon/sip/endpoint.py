@@ -41,6 +41,7 @@ class Endpoint:
         self.count_refusal = count_refusal
         self.address: Address = ("", 0)  # as bound
         self.advertised: Address | None = None
+        self.available = True  # for new calls; a proxy asks by OPTIONS (RFC 3261, 11.2)
         self.calls: dict[tuple[str, str], Party] = {}  # by Call-ID and our tag
         self.incoming: dict[tuple[str | None, str, int, str], Incoming] = {}
         self.outgoing: dict[tuple[str | None, str], Outgoing] = {}
@@ -152,7 +153,7 @@ class Endpoint:
         elif not call and (tag_of(request, "To") or method not in ("INVITE", "OPTIONS")):
             once.respond(481)
         elif method == "OPTIONS":
-            once.respond(200, ALLOW | {"Accept": "application/sdp"})
+            once.respond(200 if call or self.available else 503, ALLOW | {"Accept": "application/sdp"})
         elif len(self.incoming) < MAX_REMEMBERED:
             self.incoming[key] = Incoming(request, source, send, functools.partial(self.incoming.pop, key, None))
             (call.receive if call else self._on_invite)(self.incoming[key])

@@ -219,8 +219,8 @@ async def test_a_full_server_is_busy(start):
     answered_earlier = await ring(server)
     async with server.dial():
         assert [(verb.tag, verb.attrib) for verb in await ring(server)] == [("Reject", {"reason": "busy"})]
-        async with streaming(server, answered_earlier) as twilio:
-            await twilio.reading
+        with pytest.raises(InvalidStatus, match="503"):
+            await streaming(server, answered_earlier).__aenter__()
         with pytest.raises(CallError, match="is busy"):
             await dial(f"twilio+{server.http}", TOKEN).__aenter__()
     assert refusals(server) == {"server_full": 3}

@@ -21,6 +21,7 @@ const ADVICE = {
     "Ask whoever runs the server for a new one, and paste it below.",
   ],
   server_full: ["The server is full", "It has as many calls as it can take. Try again in a minute."],
+  draining: ["The server is stopping", "It takes no new calls. Try again in a minute."],
   not_ready: ["The server is still loading its engines", "Wait a moment. This page will be ready when they are."],
   unreachable: [
     "The server cannot be reached",

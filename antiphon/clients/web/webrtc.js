@@ -40,7 +40,7 @@ export class WebRtcLine {
       this.#place = null;
       onClose(
         peer.connectionState !== "failed" &&
-          (await request("readyz").then(
+          (await request("healthz").then(
             () => true,
             () => false,
           )),

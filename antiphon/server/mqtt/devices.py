@@ -1,7 +1,5 @@
 """Calls whose audio goes through the broker, one for each device."""
 
-import asyncio
-
 from antiphon.audio import Audio, Samples
 from antiphon.mqtt.link import Link
 from antiphon.mqtt.wire import FORMATS, DeviceTopics
@@ -63,21 +61,19 @@ class Devices:
     async def _answer(self, line: _Line) -> None:
         try:
             with self._transport.ending(line.leg.ended.set), self._admission.counting_refusals():
-                winding_down = await self._carry(line)
+                await self._carry(line)
         except Refusal as refusal:
             self._link.complain(line.topics.state, {"type": "refused", "code": refusal.code, "message": str(refusal)})
-            return
         finally:
             del self._lines[line.device]
             if line.successor:
                 self._open(line.device, line.successor)
-        await winding_down
 
-    async def _carry(self, line: _Line) -> asyncio.Task[None]:
+    async def _carry(self, line: _Line) -> None:
         applicant = Applicant(None, {"transport": "mqtt", "device": line.device}, lead_s=LEAD_S)
         async with self._admission.admit(applicant) as terms:
             self._link.publish(line.topics.state, {"type": "answered", "call": terms.call_id, "format": line.format})
             try:
-                return await line.leg.carry(terms)
+                self._admission.see_out(await line.leg.carry(terms))
             finally:
                 self._link.publish(line.topics.state, {"type": "ended", "call": terms.call_id})

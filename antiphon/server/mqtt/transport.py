@@ -9,7 +9,7 @@ from dataclasses import replace
 from antiphon.errors import InputError
 from antiphon.mqtt.broker import Broker
 from antiphon.mqtt.link import Arrival, Link
-from antiphon.mqtt.wire import DEVICE_ID, DeviceTopics
+from antiphon.mqtt.wire import DEVICE_ID, DRAINING, DeviceTopics
 from antiphon.server import transport
 from antiphon.server.access import Guard
 from antiphon.server.admission import Admission
@@ -56,7 +56,10 @@ class Transport(transport.Transport):
             try:
                 yield
             finally:
-                self._reports.end_all()  # other transports may stop after this one
+                self._reports.end_all()  # WebSockets may close after this
+
+    async def withdraw(self) -> None:
+        self._link.announce(DRAINING)
 
     def connected(self) -> None:
         if self._trouble:

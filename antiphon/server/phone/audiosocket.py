@@ -59,14 +59,13 @@ class Transport(transport.Transport):
                     leg = _leg(RATES.get(first.result().kind, USUAL_RATE) if first.done() else USUAL_RATE, writer)
                     feeding = asyncio.create_task(self._feed(leg, first, reader))
                     try:
-                        winding_down = await leg.carry(terms)
+                        self.admission.see_out(await leg.carry(terms))
                     finally:
                         feeding.cancel()
         except Refusal:
             return  # the protocol has no way to say why
         finally:
             hang_up(writer)
-        await winding_down
 
     async def _feed(self, leg: Leg, first: Awaitable[Packet], reader: asyncio.StreamReader) -> None:
         await first_to_end(self._read(leg, first, reader), self.stopping.wait())

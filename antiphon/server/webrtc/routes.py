@@ -10,7 +10,7 @@ from starlette.responses import Response
 from antiphon.dialogue.history import new_id
 from antiphon.rtc.peer import LOOPBACK, interface_addresses
 from antiphon.server import bodies
-from antiphon.server.access import Guard, Refusal, is_loopback
+from antiphon.server.access import Guard, Refusal, address_of, is_loopback
 from antiphon.server.admission import Admission, Applicant, details_of
 from antiphon.server.transport import Transport
 from antiphon.server.webrtc import offer
@@ -34,7 +34,7 @@ class Calls(Transport):
                 sdp, sessions = parts.get("sdp", ""), [*sessions, bodies.json_object(parts.get("session", "{}"))]
             else:
                 sdp = (await bodies.read(request)).decode(errors="replace")
-            address = request.client and request.client.host
+            address = address_of(request)
             beyond_loopback = bool(self._ice_servers) or not is_loopback(address)
             description = offer.checked(sdp, reaches_out=beyond_loopback)
             addresses = [LOOPBACK] * is_loopback(address) + interface_addresses() * beyond_loopback
@@ -60,12 +60,12 @@ class Calls(Transport):
         answer: asyncio.Future[str],
     ) -> None:
         line = self._lines[call_id] = Line(self._ice_servers)
-        winding_down = None
         try:
             with self.ending(line.ended.set):
                 async with self.admission.admit(applicant) as terms:
                     answer.set_result(await line.answer(description, addresses))
-                    winding_down = await line.carry(terms)
+                    if winding_down := await line.carry(terms):
+                        self.admission.see_out(winding_down)
         except Exception as error:
             if answer.done():
                 raise
@@ -75,5 +75,3 @@ class Calls(Transport):
                 answer.set_exception(Refusal(503, "not_ready", "The server is stopping."))
             del self._lines[call_id]
             await line.close()
-        if winding_down:
-            await winding_down

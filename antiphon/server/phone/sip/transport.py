@@ -55,6 +55,7 @@ class Transport(transport.Transport):
         self._advertised = options.advertised(settings.sip_advertise) if settings.sip_advertise else None
         self._calls: dict[str, Call] = {}  # by the id that hooks and recordings have
         self._told_of_stranger = False
+        self._registered = contextlib.AsyncExitStack()
         if settings.sip_register:
             password = settings.sip_password.get_secret_value() if settings.sip_password else None
             self.registration = Registration(self.endpoint, options.account(settings.sip_register), password)
@@ -78,9 +79,14 @@ class Transport(transport.Transport):
                 cause = error.strerror if isinstance(error, OSError) else error
                 raise InputError(f"cannot answer SIP on {self.settings.sip}: {cause}") from None
             if self.registration:
-                await exits.enter_async_context(self.registration.kept())
+                await exits.enter_async_context(self._registered)
+                await self._registered.enter_async_context(self.registration.kept())
             self.address = f"sip:agent@{format_addr(*self.endpoint.advertised or self.endpoint.address)}"
             yield
+
+    async def withdraw(self) -> None:
+        self.endpoint.available = False
+        await self._registered.aclose()
 
     def _is_peer(self, host: str) -> bool:
         known = host in self._peers or bool(self.registration and host in self.registration.hosts)
@@ -100,11 +106,11 @@ class Transport(transport.Transport):
         details = {**details, "transport": "sip", "from": user_of(caller) or caller, "to": user_of(called) or called}
         return Applicant(call.peer[0], details, sessions, LEAD_S, user_of(call.dialog.remote_uri), call)
 
-    async def _carry(self, call: Call, terms: Terms) -> asyncio.Task[None]:
+    async def _carry(self, call: Call, terms: Terms) -> None:
         call.connect(leg := Leg(call.media.rate, call.media.send))
         self._calls[terms.call_id] = call
         try:
-            return await leg.carry(terms)
+            self.admission.see_out(await leg.carry(terms))
         finally:
             del self._calls[terms.call_id]
 
@@ -131,14 +137,13 @@ class Transport(transport.Transport):
         self.start_call(self._answer(IncomingCall(self.endpoint, invite, login)))
 
     async def _answer(self, call: IncomingCall) -> None:
-        winding_down = None
         async with self._hanging_up(call):
             try:
                 call.check_offer()
                 with self.admission.counting_refusals():
                     async with self.admission.admit(self._applicant(call, {})) as terms:
                         if await call.answer(self._ports):
-                            winding_down = await self._carry(call, terms)
+                            await self._carry(call, terms)
             except Refusal as refusal:
                 call.reject(486 if refusal.code == "server_full" else 503)
             except Unacceptable:
@@ -147,8 +152,6 @@ class Transport(transport.Transport):
             except NoPort:
                 self.admission.count_refusal("rtp_no_port")
                 call.reject(503)
-        if winding_down:
-            await winding_down
 
     # Placing
 
@@ -182,7 +185,6 @@ class Transport(transport.Transport):
         raise Refusal(403, "sip_not_a_peer", "Calls go only to the registrar or to a --phone-peer address.")
 
     async def _place(self, call: OutgoingCall, applicant: Applicant, answered: asyncio.Future[str]) -> None:
-        winding_down = None
         refusal = Refusal(502, "sip_call_failed", "The call was ended before it was answered.")
         async with self._hanging_up(call):
             try:
@@ -190,7 +192,7 @@ class Transport(transport.Transport):
                     await first_to_end(call.place(self._ports), call.ended.wait())
                     if not call.ended.is_set():
                         answered.set_result(terms.call_id)
-                        winding_down = await self._carry(call, terms)
+                        await self._carry(call, terms)
             except Refusal as error:
                 refusal = error
             except CallError as error:
@@ -198,5 +200,3 @@ class Transport(transport.Transport):
             finally:
                 if not answered.done():
                     answered.set_exception(refusal)
-        if winding_down:
-            await winding_down

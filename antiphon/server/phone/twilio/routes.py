@@ -58,25 +58,24 @@ class Transport(transport.Transport):
         try:
             with self.admission.counting_refusals():
                 self._check_signature(socket, [url, f"{url}/"], FormData())  # Twilio may sign either
+                self.admission.check_room()  # before the handshake, so that a proxy can try another server
         except Refusal as refusal:
             await socket.send_denial_response(refusal.response())
             return
         await socket.accept()
-        incoming, winding_down = messages(socket, self._count_malformed), None
+        incoming = messages(socket, self._count_malformed)
         async for received in incoming:
             if received.event == "start" and received.start:
                 with contextlib.suppress(Refusal), self.admission.counting_refusals():
                     async with self.admission.admit(_applicant(received.start)) as terms:
                         stream = Stream(terms, received.stream_sid, self._count_malformed)
-                        winding_down = await stream.carry(socket, incoming)
+                        self.admission.see_out(await stream.carry(socket, incoming))
                 break
             if received.event != "connected":
                 self._count_malformed()
                 break
         with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # Twilio may have closed it first
             await socket.close()
-        if winding_down:
-            await winding_down
 
     def _base_url(self, request: HTTPConnection, path: str) -> str:
         """As Twilio knows it, with any path under which the app is mounted."""
