@@ -6,7 +6,6 @@ from pathlib import Path
 
 from antiphon import settings as configuration
 from antiphon.audio.files import read_audio
-from antiphon.benchmarks.turns import run_turns
 from antiphon.cli.analyze import check_page, write_page
 from antiphon.cli.own_server import target
 from antiphon.clients import replay as replaying
@@ -55,20 +54,10 @@ def replay(options: Namespace) -> None:
         write_page(options.html, [(recording, report)])
 
 
-def bench_turns(options: Namespace) -> None:
-    settings = settings_from(options)
-    with target(options.url, settings) as (url, key):
-        asyncio.run(
-            run_turns(
-                url,
-                key=key,
-                data=options.data,
-                out=options.out,
-                scenarios=options.scenario,
-                limit=options.limit,
-                synthesise=lambda texts: recite_all(texts, settings.menu.voices[0], settings.machine),
-            )
-        )
+def bench(options: Namespace) -> None:
+    from antiphon.cli.bench import run_command  # the suites are slow to import
+
+    run_command(options.arguments)
 
 
 def train_turn(options: Namespace) -> None:

@@ -2,20 +2,17 @@
 
 import argparse
 import contextlib
-from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Literal, get_args, get_origin
 
-from antiphon.benchmarks.turns import SCENARIOS
 from antiphon.cli import commands
 from antiphon.cli.analyze import SETTINGS as ANALYZE_SETTINGS
 from antiphon.cli.analyze import analyze
 from antiphon.cli.engines import list_engines
 from antiphon.cli.export import export
+from antiphon.cli.flags import Parser, command, group
 from antiphon.cli.talk import talk
 from antiphon.settings import Settings
 
-Parser = argparse.ArgumentParser
 ENGINE_SETTINGS = ("preset", "vad", "turn", "asr", "llm", "tts", "e2e", "language", "device", "cache_dir")
 _OF_A_PUBLIC_SERVER = (
     *("host", "port", "max_calls", "tls", "public_url", "allow_origin", "ice_server", "rating_question"),
@@ -28,11 +25,11 @@ def build_parser() -> Parser:
     parser = Parser(prog="antiphon", description="A full-duplex spoken dialogue server.")
     top = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    _command(top, "serve", "run the server", commands.serve, Settings.model_fields)
+    command(top, "serve", "run the server", commands.serve, Settings.model_fields)
 
-    _talk_flags(_command(top, "talk", "call a server with the microphone and loudspeaker", talk, OWN_SERVER_SETTINGS))
+    _talk_flags(command(top, "talk", "call a server with the microphone and loudspeaker", talk, OWN_SERVER_SETTINGS))
 
-    replay = _command(top, "replay", "play audio files to a server as one call", commands.replay, OWN_SERVER_SETTINGS)
+    replay = command(top, "replay", "play audio files to a server as one call", commands.replay, OWN_SERVER_SETTINGS)
     replay.add_argument("files", nargs="*", type=Path, metavar="FILE", help="one turn each, in any common format")
     replay.add_argument("--say", action="append", default=[], metavar="TEXT", help="synthesise a turn, after the files")
     replay.add_argument(
@@ -44,7 +41,7 @@ def build_parser() -> Parser:
         "--html", type=Path, metavar="FILE", help="write the report as a page; with --out, it has audio"
     )
 
-    _analyze_flags(_command(top, "analyze", "report on recorded conversations", analyze, ANALYZE_SETTINGS))
+    _analyze_flags(command(top, "analyze", "report on recorded conversations", analyze, ANALYZE_SETTINGS))
 
     purpose = "make a data set of the calls that were recorded with consent, and sum up their ratings"
     _export_flags(top.add_parser("export", help=purpose, description=purpose))
@@ -52,23 +49,16 @@ def build_parser() -> Parser:
     purpose = "list the kinds of engine, and what each needs"
     top.add_parser("engines", help=purpose, description=purpose).set_defaults(run=list_engines)
 
-    models = _group(top, "models", "manage the models")
-    _command(models, "pull", "download and convert the models ahead of time", commands.pull, ENGINE_SETTINGS)
+    models = group(top, "models", "manage the models")
+    command(models, "pull", "download and convert the models ahead of time", commands.pull, ENGINE_SETTINGS)
 
-    suites = _group(_group(top, "bench", "measure any Realtime server"), "run", "run a suite")
-    turns = _command(
-        suites, "turns", "reply gap, hesitation, overlap and echo", commands.bench_turns, OWN_SERVER_SETTINGS
-    )
-    turns.add_argument("--url", help="a Realtime server; without it, one is started for this run")
-    turns.add_argument(
-        "--data", type=Path, metavar="DIR", help="clips with a manifest.jsonl; without it, synthetic ones"
-    )
-    turns.add_argument("--scenario", action="append", choices=SCENARIOS, help="run only these; may be repeated")
-    turns.add_argument("--limit", type=_positive, metavar="N", help="clips in each scenario")
-    turns.add_argument("--out", type=Path, required=True, metavar="DIR", help="where turns.json goes")
+    # Its arguments are all left to `cli/bench.py`: with a prefix that none has, not even --help is a flag here.
+    bench = top.add_parser("bench", help="replay benchmarks to any Realtime server", add_help=False, prefix_chars="\0")
+    bench.add_argument("arguments", nargs=argparse.REMAINDER)
+    bench.set_defaults(run=commands.bench)
 
-    train = _command(
-        _group(top, "train", "train a model"), "turn", "the end-of-turn head", commands.train_turn, ["cache_dir"]
+    train = command(
+        group(top, "train", "train a model"), "turn", "the end-of-turn head", commands.train_turn, ["cache_dir"]
     )
     train.add_argument(
         "--data",
@@ -123,47 +113,8 @@ def _export_flags(parser: Parser) -> None:
     parser.add_argument("--public", action="store_true", help="let everybody see the uploaded data set")
 
 
-def _group(
-    parent: "argparse._SubParsersAction[Parser]", name: str, purpose: str
-) -> "argparse._SubParsersAction[Parser]":
-    return parent.add_parser(name, help=purpose, description=purpose).add_subparsers(required=True, metavar="COMMAND")
-
-
-def _command(
-    parent: "argparse._SubParsersAction[Parser]",
-    name: str,
-    purpose: str,
-    run: Callable[[argparse.Namespace], None],
-    settings: Collection[str],
-) -> Parser:
-    parser = parent.add_parser(name, help=purpose, description=purpose)
-    parser.set_defaults(run=run)
-    group = parser.add_argument_group("settings", "Each can also be an ANTIPHON_* variable, or a key in the TOML file.")
-    group.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of settings")
-    for setting, field in Settings.model_fields.items():
-        if setting in settings:
-            several = get_origin(field.annotation) is tuple
-            usual = "; ".join(field.default) if several else field.default
-            default = "" if usual in (None, "") else f" (default: {usual})"
-            flag, text = f"--{setting.replace('_', '-')}", f"{field.description}{default}".replace("%", "%%")
-            if field.annotation is bool:
-                group.add_argument(flag, action=argparse.BooleanOptionalAction, default=argparse.SUPPRESS, help=text)
-            elif several:
-                group.add_argument(flag, action="append", metavar="SPEC", default=argparse.SUPPRESS, help=text)
-            else:
-                choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
-                group.add_argument(flag, choices=choices, default=argparse.SUPPRESS, help=text)
-    return parser
-
-
 def _offset(text: str) -> float:
     with contextlib.suppress(ValueError):
         if abs(float(text)) <= 86_400:
             return float(text)
     raise argparse.ArgumentTypeError("must be seconds, such as 2.5 or -0.3, and at most a day")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("must be a whole number above 0")
-    return int(text)

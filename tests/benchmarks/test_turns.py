@@ -1,13 +1,19 @@
 import asyncio
 import json
+from typing import get_args
 
 import pytest
 import soundfile
 
-from antiphon.benchmarks.turns import SCENARIOS, run_turns
-from antiphon.benchmarks.turns.scenarios import BY_NAME
-from antiphon.benchmarks.turns.starter import starter_clips
-from antiphon.errors import CallError, InputError
+from antiphon.audio.manifest import list_clips
+from antiphon.benchmarks import runner, scoring
+from antiphon.benchmarks.calls import Server
+from antiphon.benchmarks.report import as_text
+from antiphon.benchmarks.suites.turns import SUITE, starter
+from antiphon.benchmarks.suites.turns.scenarios import BY_NAME
+from antiphon.benchmarks.suites.turns.suite import Name
+from antiphon.errors import InputError
+from antiphon.settings import Settings
 from tests.clients.peer import URL, Peer, answer_calls, speech, tone
 
 CLIPS = {
@@ -20,8 +26,14 @@ CLIPS = {
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
-    async def run(*scenarios, kinds=CLIPS, limit=1, **behaviour):
+def settings(tmp_path, monkeypatch):
+    monkeypatch.setattr(starter, "recite_all", lambda texts, *_: [tone(1, 8000) for _ in texts])
+    return Settings(cache_dir=tmp_path / "cache")
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch, settings):
+    async def run(*scenarios, kinds=CLIPS, limit=1, calls=None, **behaviour):
         answer_calls(monkeypatch, **{"gap_s": 0.3} | behaviour)
         with (tmp_path / "manifest.jsonl").open("w") as manifest:
             for kind in kinds:
@@ -29,15 +41,9 @@ def bench(tmp_path, monkeypatch):
                 soundfile.write(tmp_path / f"{kind}.wav", audio.samples, audio.rate)
                 print(json.dumps({"file": f"{kind}.wav", "kind": kind, **labels}), file=manifest)
         data = tmp_path if kinds else None
-        await run_turns(
-            URL,
-            key=None,
-            data=data,
-            out=tmp_path,
-            scenarios=list(scenarios),
-            limit=limit,
-            synthesise=lambda texts: [tone(1) for _ in texts],
-        )
+        work = await runner.load("turns", SUITE(settings, {"scenario": scenarios}, limit=limit, calls=calls), data)
+        played = await runner.play(work, Server(URL, None, settings), tmp_path)
+        print(as_text(await scoring.score("turns", [played], settings, {})))
         return json.loads((tmp_path / "turns.json").read_text())
 
     return run
@@ -90,9 +96,7 @@ async def test_a_scenario_that_lacks_clips_or_openers_is_not_run(bench, capsys):
 
 @pytest.mark.looptime
 async def test_finished_scenarios_outlast_a_dropped_call(bench, tmp_path):
-    with pytest.raises(CallError):
-        await bench("latency", "noise", drops_at_s=6, reply_s=1.5, yields_after_s=9)
-    report = json.loads((tmp_path / "turns.json").read_text())
+    report = await bench("latency", "noise", drops_at_s=6, reply_s=1.5, yields_after_s=9)
     assert (report["format_version"], list(report["scenarios"])) == (1, ["latency"])
     assert report["scenarios"]["latency"]["items"][0]["clip"] == str(tmp_path / "question.wav")
 
@@ -102,7 +106,7 @@ async def test_falling_behind_the_clock_is_reported(bench, monkeypatch, capsys):
     send = Peer.send
 
     async def slow_send(peer, message):
-        await asyncio.sleep(0.2 if len(peer.frame_times) == 10 else 0)
+        await asyncio.sleep(0.2 if len(peer.frame_times) == 100 else 0)
         await send(peer, message)
 
     monkeypatch.setattr(Peer, "send", slow_send)
@@ -118,19 +122,47 @@ async def test_the_starter_set_is_named_in_the_report(bench, capsys):
     assert "synthetic starter set" in capsys.readouterr().out
 
 
-def test_the_starter_set_fills_every_scenario_and_its_pauses_lie_inside_speech():
-    clips = starter_clips(lambda texts: [tone(1, 8000) for _ in texts])
-    assert [len(BY_NAME[name].choose(clips, BY_NAME[name].default_clips)) for name in SCENARIOS] == [
-        BY_NAME[name].default_clips for name in SCENARIOS
-    ]
-    for clip in BY_NAME["hesitation"].choose(clips, 4):
+def test_the_starter_set_fills_every_scenario_and_its_pauses_lie_inside_speech(settings):
+    listings = list_clips(starter.starter_folder(settings))
+    assert get_args(Name) == tuple(BY_NAME)
+    assert all(len(each.choose(listings, each.default_clips, 0)) == each.default_clips for each in BY_NAME.values())
+    for clip in (listing.load() for listing in BY_NAME["hesitation"].choose(listings, 4, 0)):
         [(first, last)] = clip.pauses
         assert clip.start < first < last < clip.end == pytest.approx(clip.audio.seconds - 0.3)
         assert not clip.audio.samples[round(first * 8000) : round(last * 8000)].any()
 
 
-async def test_bad_choices_are_refused(bench):
-    with pytest.raises(InputError, match="choose from latency"):
-        await bench("speed")
-    with pytest.raises(InputError, match="at least 1"):
-        await bench("latency", limit=0)
+@pytest.mark.looptime
+async def test_under_load_the_callers_are_on_at_once(bench):
+    summary = (await bench("load", limit=2, calls=3))["scenarios"]["load"]["summary"]
+    assert (summary["clips"], summary["callers"], summary["at_once"], summary["gap_p95_ms"]) == (6, 3, 3, 320)
+
+
+@pytest.mark.looptime
+async def test_a_bad_clip_spoils_no_call(settings, monkeypatch, tmp_path):
+    answer_calls(monkeypatch, gap_s=0.3)
+    soundfile.write(tmp_path / "good.wav", speech(0.6).samples, 16_000)
+    (tmp_path / "manifest.csv").write_text("file,kind\ngone.wav,question\ngood.wav,question\n")
+    work = await runner.load("turns", SUITE(settings, {"scenario": ["latency"]}), tmp_path)
+    good, bad = (await runner.play(work, Server(URL, None, settings), tmp_path)).outcomes
+    assert good.result["clips"][0]["gap_ms"] == 320
+    assert "gone.wav" in bad.error
+
+
+async def test_a_stored_file_of_format_1_opens_by_itself(settings, tmp_path):
+    items = [{"clip": "a", "stall_ms": 20, "underruns": 0, "talked_over": False, "gap_ms": gap} for gap in (300, 500)]
+    scenarios = {"latency": {"run": True, "client_lag_ms": 90, "items": items}, "echo": {"run": False}}
+    stored = {"format_version": 1, "data": "clips", "scenarios": scenarios}
+    (tmp_path / "turns.json").write_text(json.dumps(stored))
+    report = await scoring.score(*scoring.open_runs([tmp_path]), settings, {})
+    [gap] = [figure.estimate for figure in report.runs[0].scores.tables[0].figures if figure.name == "gap p50"]
+    assert (gap.value, gap.low, gap.high, gap.n) == (400, 300, 500, 2)
+    assert "fell 90 ms behind" in as_text(report)
+    (tmp_path / "turns.json").write_text(json.dumps(stored | {"format_version": 2}))
+    with pytest.raises(InputError, match="of format 1"):
+        scoring.open_runs([tmp_path], "turns")
+
+
+def test_an_unknown_scenario_is_refused(settings):
+    with pytest.raises(InputError, match=r"--scenario: .*latency"):
+        SUITE(settings, {"scenario": ["speed"]})

@@ -1,19 +1,18 @@
 """Trials in which a sound is played over a long reply."""
 
-import itertools
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from antiphon.audio.manifest import Clip
-from antiphon.benchmarks.turns.trial import Result, Rig, count, ms, percentiles
+from antiphon.benchmarks.runs import Result
+from antiphon.benchmarks.suites.turns.trial import Trial, count, ms, percentiles
 from antiphon.clients.caller import Caller
 from antiphon.clients.exchange import take_turn
 from antiphon.clients.playback import AUDIBLE, FRAME_S
 
 _INSTRUCTIONS = "Reply to anything that you hear by telling a long, detailed tale. Never use fewer than ten sentences."
-_ATTEMPTS = 3
 _INTO_REPLY_S = 1.0
 _AFTERMATH_S = 3.0
 _STILL_SPEAKING_S = 2.0
@@ -46,17 +45,14 @@ async def _speak_over_reply(caller: Caller, opener: Clip, clip: Clip) -> Overlap
     return Overlap(caller, item_id, began, began + clip.start)
 
 
-async def overlap_each(judge: Callable[[Overlap], Result], rig: Rig, clips: list[Clip]) -> AsyncIterator[Result]:
-    openers = itertools.cycle(rig.openers)
-    for clip in clips:
-        verdict: Result = {"tried": False}
-        for _ in range(_ATTEMPTS):
-            async with rig.call(_INSTRUCTIONS) as caller:
-                overlap = await _speak_over_reply(caller, next(openers), clip)
-            if overlap is not None:
-                verdict = {"tried": True, **judge(overlap)}
-                break
-        yield {"clip": str(clip.path), **verdict}
+async def speak_over(judge: Callable[[Overlap], Result], trial: Trial) -> list[Result]:
+    [clip] = trial.clips
+    for opener in trial.openers:
+        async with trial.call(_INSTRUCTIONS) as caller:
+            overlap = await _speak_over_reply(caller, opener, clip)
+        if overlap is not None:
+            return [{"clip": str(clip.path), "tried": True, **judge(overlap)}]
+    return [{"clip": str(clip.path), "tried": False}]
 
 
 def _time_to_fall_below(level: float, overlap: Overlap) -> float:

@@ -1,13 +1,21 @@
 """A synthetic set of clips, for running the scenarios with no recordings at hand."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import filelock
 import numpy as np
+import soundfile
 
 from antiphon.audio import Audio
+from antiphon.audio.files import make_folder
 from antiphon.audio.manifest import Clip, speech_span
+from antiphon.benchmarks.runs import write_text
+from antiphon.benchmarks.runs.items import digest
+from antiphon.recital import recite_all
+from antiphon.settings import Settings
 
 # No commas: a pause spliced into the middle of any of these must fall inside a phrase.
 _QUESTIONS = (
@@ -52,6 +60,7 @@ _QUESTIONS = (
     "Which bird is the fastest?",
     "Why do we yawn?",
 )
+_MANIFEST = "manifest.jsonl"
 _LONG_QUESTIONS = 28
 _BACKCHANNELS = ("Yeah.", "Uh huh.", "Okay.", "Right.", "I see.", "Sure.", "Yes.", "Got it.", "Oh, okay.")
 _STOPS = ("Stop.", "Wait.", "Hold on.", "No, stop.")
@@ -69,6 +78,27 @@ _BURSTS = (
     (0.5, 400, 0.1),
     (0.6, 700, 0.9),
 )
+
+
+def starter_folder(settings: Settings) -> Path:
+    """Made once for each voice, which never says a text twice alike. The manifest is written last."""
+    voice = settings.menu.voices[0]
+    recipe = [voice.source, dict(voice.options), _QUESTIONS, _BACKCHANNELS, _STOPS, _PAUSES_S, _BURSTS]
+    folder = settings.machine.cache / "starters" / f"turns-{digest(recipe)}"
+    make_folder(folder)
+    with filelock.FileLock(folder / ".lock"):
+        if not (folder / _MANIFEST).exists():
+            clips = starter_clips(lambda texts: recite_all(texts, voice, settings.machine))
+            write_text(folder / _MANIFEST, "".join(_store(clip, folder) for clip in clips))
+    return folder
+
+
+def _store(clip: Clip, folder: Path) -> str:
+    """Returns its line of the manifest."""
+    name = f"{clip.kind}-{clip.path.name}.flac"
+    soundfile.write(folder / name, clip.audio.samples.clip(-1, 1), clip.audio.rate, "PCM_16")
+    labels = ("kind", "start", "end", "pauses", "spliced", "burst", "text")
+    return json.dumps({"file": name} | {label: getattr(clip, label) for label in labels}) + "\n"
 
 
 def starter_clips(synthesise: Callable[[Sequence[str]], list[Audio]]) -> list[Clip]:
