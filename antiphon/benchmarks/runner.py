@@ -47,7 +47,7 @@ async def load(name: str, suite: Suite, data: Path | None) -> Work:
 async def play(work: Work, server: Server | None, out: Path, *, server_turns: bool = False) -> Run:
     suite = work.suite
     if server is None:
-        system = identity.of_settings(suite.settings)
+        system = identity.of_settings(suite.settings).model_copy(update={"called": False})
     else:
         system = await server.probe(commits=suite.commits and not server_turns)
     with Journal.open(out, _plan(work, system), work.items) as journal:

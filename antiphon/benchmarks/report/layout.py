@@ -57,9 +57,11 @@ def about(report: Report, section: Section) -> dict[str, str]:
     if plan := section.plan:
         system = plan.system
         facts["System"] = ", ".join(filter(None, [system.address, _pairs(system.engines)]))
-        facts["Turns"] = "committed by the caller" if system.commits else ""
+        facts["Turns"] = "committed by the caller" if system.commits else "detected by the server"
         if not system.events:
             facts["Turns"] = "detected by the server, on a line with no events: Whisper transcribed any reply's text"
+        if not system.called:
+            del facts["Turns"]
         facts["Options"] = _pairs({"seed": plan.seed, "limit": plan.limit, "calls": plan.calls} | plan.options)
         facts["Run"] = f"{plan.started}, {_pairs(plan.versions)}"
     facts["Scoring"] = _pairs(dict(report.scoring))

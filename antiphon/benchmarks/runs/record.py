@@ -21,6 +21,7 @@ class System(_Stored):
     address: str = ""  # with no user, path or query, which may hold a secret; empty for a server of the run's own
     engines: dict[str, str] = {}
     settings: dict[str, Any] = {}
+    called: bool = True  # or else its engines were used directly
     events: bool = True  # a telephone line carries none
     commits: bool = False  # turns are committed by the caller, and not detected by the server
 
