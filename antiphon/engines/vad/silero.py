@@ -1,31 +1,29 @@
 """Silero VAD on ONNX Runtime."""
 
-from importlib.metadata import distribution
-from pathlib import Path
-
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from onnxruntime import InferenceSession, SessionOptions
 
 from antiphon.audio import Samples
 from antiphon.engines.kind import Kind, Site
-from antiphon.engines.models.runtime import Session
+from antiphon.engines.vad.silero_graph import CONTEXT, WINDOWS, network
+from antiphon.engines.vad.silero_graph import FRAME as FRAME
 
-FRAME, CONTEXT = 512, 64
 # After a long sentence the network's memory makes it miss a single short word, so a second of quiet wipes it.
 QUIET, FORGET_AFTER_FRAMES = 0.2, 30
 
 
 class Silero:
     def __init__(self) -> None:
-        weights = distribution("faster-whisper").locate_file("faster_whisper/assets/silero_vad_v6.onnx")
-        self._session = Session(Path(str(weights)))
+        options = SessionOptions()
+        options.intra_op_num_threads = 1  # a frame is too little to share
+        self._session = InferenceSession(network(), options, ["CPUExecutionProvider"])
 
     def open(self) -> "_Stream":
         return _Stream(self._session)
 
 
 class _Stream:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: InferenceSession) -> None:
         self._session = session
         self._samples = np.zeros(CONTEXT, np.float32)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
@@ -43,11 +41,15 @@ class _Stream:
     def each_frame(self, samples: Samples) -> Samples:
         """The probability of speech in every frame that these samples complete. Long runs cost least per frame."""
         self._samples = np.concatenate([self._samples, samples])
-        if len(self._samples) < CONTEXT + FRAME:
-            return np.zeros(0, np.float32)
-        frames = sliding_window_view(self._samples, CONTEXT + FRAME)[::FRAME].copy()
-        probabilities, self._h, self._c = self._session.run({"input": frames, "h": self._h, "c": self._c}).values()
-        self._samples = self._samples[len(frames) * FRAME :]
+        frames = []
+        while len(self._samples) >= CONTEXT + FRAME:
+            frames.append(self._samples.take(WINDOWS))
+            self._samples = self._samples[FRAME:]
+        if not frames:
+            return self._samples[:0]
+        probabilities: Samples
+        inputs = {"windows": np.array(frames), "h": self._h, "c": self._c}
+        probabilities, self._h, self._c = self._session.run(("speech", "next_h", "next_c"), inputs)
         return probabilities.ravel()
 
 
