@@ -8,7 +8,7 @@ import soundfile
 
 from antiphon.audio.samples import Audio
 
-_FULL_SCALE = 32768
+_FULL_SCALE, _LOUDEST = 32768, 32767.0  # NumPy is slow to clip between integers
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Codec:
 
     def encode(self, audio: Audio) -> bytes:
         """`audio` must be at the codec's rate. Samples beyond full scale are clipped."""
-        pcm = np.rint(audio.at(self.rate) * _FULL_SCALE).clip(1 - _FULL_SCALE, _FULL_SCALE - 1).astype("<i2")
+        pcm = np.rint(audio.at(self.rate) * _FULL_SCALE).clip(-_LOUDEST, _LOUDEST).astype("<i2")
         if self.subtype == "PCM_16":
             return pcm.tobytes()
         encoded = io.BytesIO()
@@ -29,7 +29,7 @@ class Codec:
     def decode(self, data: bytes) -> Audio:
         """`data` must hold whole samples. A stream that is cut anywhere needs a `Decoder`."""
         if self.subtype == "PCM_16":
-            return Audio(np.divide(np.frombuffer(data, "<i2"), _FULL_SCALE, dtype=np.float32), self.rate)
+            return Audio(np.frombuffer(data, "<i2").astype(np.float32) / np.float32(_FULL_SCALE), self.rate)
         samples, _ = soundfile.read(
             io.BytesIO(data), dtype="float32", samplerate=self.rate, channels=1, format="RAW", subtype=self.subtype
         )

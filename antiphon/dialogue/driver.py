@@ -68,7 +68,7 @@ class Driver(abc.ABC):
         self._chronicle.clock.input_arrived(self._ear.now + audio.seconds, audio.seconds)
         block = round(BLOCK_S * audio.rate)
         for start in range(0, len(audio.samples), block):
-            self._stand_in.stop()
+            self._stand_in.pause()
             if start:
                 await asyncio.sleep(0)
             await self._scribe.keep_up()

@@ -14,3 +14,10 @@ def test_resampling_in_chunks_equals_one_pass(source, target, chunk):
         for at in range(0, len(tone), chunk)
     ]
     np.testing.assert_allclose(np.concatenate(pieces), Audio(tone, source).resampled(target).samples, atol=1e-6)
+
+
+@pytest.mark.parametrize("chunk", [480, 240_000])
+def test_a_stream_holds_back_under_3_ms_however_long_its_chunks(chunk):
+    resampler = Resampler(24_000, 16_000)
+    made = sum(resampler.push(Audio(np.ones(chunk, np.float32), 24_000)).seconds for _ in range(3))
+    assert 0 <= 3 * chunk / 24_000 - made < 0.003

@@ -42,9 +42,11 @@ class Ear:
         if audio.rate != self._microphone.source_rate:
             self._microphone = Resampler(audio.rate, RATE)
             self.voicing.narrowband = audio.rate <= TELEPHONE_RATE
-        self._rest = join([self._rest, self._microphone.push(audio).samples])
+        samples = self._microphone.push(audio).samples
+        self._rest = join([self._rest, samples]) if len(self._rest) else samples
         while len(self._rest) >= HOP:
-            hop, self._rest = self.echo.process(self._rest[:HOP].copy()), self._rest[HOP:]
+            hop = self.echo.process(self._rest[:HOP].astype(np.float32), self.voicing.room.level)
+            self._rest = self._rest[HOP:]
             self._hops += 1
             self.recent.append(hop)
             yield hop

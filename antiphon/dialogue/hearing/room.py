@@ -1,8 +1,7 @@
 """The steady background behind the caller, learnt from the last few seconds."""
 
+import math
 from collections import deque
-
-import numpy as np
 
 WINDOW_HOPS, EVERY_HOPS, BLOCK_HOPS = 300, 10, 5
 STEADY_DB = 9  # one near voice varies more than this
@@ -15,21 +14,29 @@ class Room:
         self.floor = -90.0
         self.level = self.floor + MARGIN_DB  # which the background seldom passes
         self.talks = False  # it is babble, which the VAD takes for speech
-        # Each hop's power, and whether the VAD heard speech. It starts quiet, since a call may open in mid-word.
-        self._hops: deque[tuple[float, bool]] = deque([(1e-9, False)] * 2 * BLOCK_HOPS, WINDOW_HOPS)
-        self._count = 0
+        # Each block's level, and its hops in which the VAD heard speech. It starts quiet: a call may open in mid-word.
+        self._levels = deque([self.floor] * 2, WINDOW_HOPS // BLOCK_HOPS)
+        self._speech = deque([0] * 2, WINDOW_HOPS // BLOCK_HOPS)
+        self._block_power = 0.0
+        self._block_speech = self._count = 0
         self._margin: float = MARGIN_DB
         self._wordless_floor = -200.0
 
     def push(self, level: float, *, speech: bool) -> None:
-        self._hops.append((10 ** (level / 10), speech))
+        self._block_power += 10 ** (level / 10)
+        self._block_speech += speech
         self._count += 1
-        if self._count % EVERY_HOPS:
-            return
-        powers, speaking = np.transpose(self._hops)
-        blocks = np.sort(10 * np.log10(powers.reshape(-1, BLOCK_HOPS).mean(1)))
-        self.floor, high = float(blocks[len(blocks) // 10]), float(blocks[-1 - len(blocks) // 10])
-        share = speaking.mean()
+        if self._count % BLOCK_HOPS == 0:
+            self._levels.append(10 * math.log10(self._block_power / BLOCK_HOPS))
+            self._speech.append(self._block_speech)
+            self._block_power, self._block_speech = 0.0, 0
+        if self._count % EVERY_HOPS == 0:
+            self._learn()
+
+    def _learn(self) -> None:
+        blocks = sorted(self._levels)
+        self.floor, high = blocks[len(blocks) // 10], blocks[-1 - len(blocks) // 10]
+        share = sum(self._speech) / (len(blocks) * BLOCK_HOPS)
         if share < 0.1 and self._count >= WINDOW_HOPS // 3:
             self.talks, self._margin, self._wordless_floor = False, MARGIN_DB, self.floor
         elif share > 0.5 and high - self.floor < STEADY_DB and self.floor > self._wordless_floor + SAME_ROOM_DB:

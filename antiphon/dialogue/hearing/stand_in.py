@@ -12,23 +12,40 @@ class StandIn:
 
     def __init__(self, fill_in: Callable[[float], bool]) -> None:
         self._fill_in = fill_in
-        self._timer: asyncio.TimerHandle | None = None
+        self._loop = asyncio.get_running_loop()
+        self._due: float | None = None
+        self._silence = 0.0
+        self._timer: asyncio.TimerHandle | None = None  # rings by `_due`; setting it anew for each chunk costs more
 
     def watch(self, chunk_s: float = 0.0) -> None:
         """The next chunk is not late before the last one's length has passed."""
-        if self._timer is None:
+        if self._due is None:
             self._wait(LATE_S + min(chunk_s, LONGEST_CHUNK_S), LATE_S)
 
+    def pause(self) -> None:
+        """Input has come."""
+        self._due = None
+
     def stop(self) -> None:
+        self.pause()
         if self._timer:
             self._timer.cancel()
             self._timer = None
 
     def _wait(self, delay: float, silence: float) -> None:
-        self._timer = asyncio.get_running_loop().call_later(delay, self._offer, silence)
+        due = self._loop.time() + delay
+        if self._timer is None or due < self._timer.when():
+            self.stop()
+            self._timer = self._loop.call_at(due, self._ring, due)
+        self._due, self._silence = due, silence
 
-    def _offer(self, silence: float) -> None:
-        if self._fill_in(silence):
+    def _ring(self, set_for: float) -> None:
+        self._timer = None
+        if self._due is None:
+            return
+        if self._due > set_for:
+            self._timer = self._loop.call_at(self._due, self._ring, self._due)
+        elif self._fill_in(self._silence):
             self._wait(STEP_S, STEP_S)
         else:
-            self._timer = None
+            self._due = None

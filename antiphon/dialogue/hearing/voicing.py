@@ -6,8 +6,9 @@ whether it stands out from the room. A voice needs both to start, and either to 
 
 from collections.abc import Callable
 
-from antiphon.audio import Samples, decibels, join
+from antiphon.audio import Samples
 from antiphon.audio.hops import HOP_S
+from antiphon.audio.samples import in_decibels, power
 from antiphon.dialogue.hearing.room import Room
 
 START_HOPS, STOP_HOPS = 3, 5
@@ -35,7 +36,7 @@ class Voicing:
         self.room = Room()
         self._vad = vad
         self._caller: float | None = None  # the usual peak level of the caller's turns
-        self._previous = join([])
+        self._power: float | None = None  # of the latest hop
         self.peak = -100.0  # of the last word or so
         self._contrary_hops = self._speech_hops = 0
         self._since_stop = LOOK_BACK_HOPS
@@ -44,7 +45,8 @@ class Voicing:
 
     def push(self, hop: Samples, *, wary: bool) -> bool:
         """Take 10 ms and return whether `on` has changed. `wary` asks for a voice as near as the caller's."""
-        self.level, self._previous = decibels(join([self._previous, hop])), hop
+        before, self._power = self._power, power(hop)
+        self.level = in_decibels(self._power if before is None else (before + self._power) / 2)
         self.peak = max(self.level, self.peak - PEAK_DECAY_DB)
         caller = self._caller or (QUIET_CALLER_DB if wary else None)
         speech = self._vad(self._raised(hop, caller))
@@ -69,7 +71,7 @@ class Voicing:
     def _raised(self, hop: Samples, caller: float | None) -> Samples:
         loudest = max(self.peak, caller or self.peak)
         gain = min(VAD_LEVEL_DB - loudest, VAD_ROOM_DB - self.room.floor, MAX_GAIN_DB)
-        return hop * float(10 ** (max(gain, 0) / 20))
+        return hop * float(10 ** (gain / 20)) if gain > 0 else hop
 
     def _stops(self, speech: float, quiet: float) -> bool:
         self._sunk &= self.level < quiet + 3 and not self.room.talks

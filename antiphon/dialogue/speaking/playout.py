@@ -64,11 +64,9 @@ class Playout:
     def _send(self, samples: Samples, words: list[tuple[float, str]]) -> None:
         item = self._response.item
         if len(samples):
-            # A change of gain is spread over the frame, or it would click.
-            audio = Audio(
-                samples * np.linspace(self._gain, self._wanted_gain, len(samples), dtype=np.float32), self._track.rate
-            )
-            self._gain = self._wanted_gain
+            if not self._gain == self._wanted_gain == 1:  # a change is spread over the frame, or it would click
+                samples = samples * np.linspace(self._gain, self._wanted_gain, len(samples), dtype=np.float32)
+            audio, self._gain = Audio(samples, self._track.rate), self._wanted_gain
             queued = self._queued
             self._dry_at = self._clock() + queued + audio.seconds
             item.seconds += audio.seconds

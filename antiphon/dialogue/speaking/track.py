@@ -66,7 +66,7 @@ class Track:
 
     def wake(self) -> None:
         self._changed.set()
-        self._changed = asyncio.Event()
+        self._changed.clear()  # those who were waiting still wake
 
     async def changed(self) -> None:
         await self._changed.wait()
