@@ -87,9 +87,11 @@ async def test_on_a_line_with_no_events_the_reply_is_transcribed_and_text_is_ref
             await talk.ask(text="Hello")
 
 
-def answer_one_at_a_time(monkeypatch, taken):
+def answer_one_at_a_time(monkeypatch, taken, too_slow=False):
     async def connect(url, **options):
         peer = Peer()
+        if taken and too_slow:
+            raise TimeoutError
         if taken:
             peer.emit("error", error={"type": "session_limit_reached", "message": "All slots are in use."})
         else:
@@ -101,16 +103,18 @@ def answer_one_at_a_time(monkeypatch, taken):
 
 
 @pytest.mark.looptime
-async def test_calls_queue_for_one_slot_however_long_the_runs_own_calls_hold_it(monkeypatch):
-    answer_one_at_a_time(monkeypatch, [])
+@pytest.mark.parametrize("too_slow", [False, True])
+async def test_calls_queue_for_one_slot_however_long_the_runs_own_calls_hold_it(monkeypatch, too_slow):
+    answer_one_at_a_time(monkeypatch, [], too_slow)
     server = Server(URL, None, Settings())
 
-    async def call():
+    async def call(delay):
+        await asyncio.sleep(delay)
         async with server.call({}):
             await asyncio.sleep(2 * servers.FULL_FOR_S)
         return asyncio.get_running_loop().time()
 
-    ends = sorted(await asyncio.gather(call(), call(), call()))
+    ends = sorted(await asyncio.gather(call(0), call(1), call(1)))
     assert ends[2] - ends[0] == pytest.approx(4 * servers.FULL_FOR_S, abs=3)
 
 

@@ -86,14 +86,22 @@ class Server:
                 return caller
 
         if not self._queue.locked():
-            with contextlib.suppress(Busy):
+            try:
                 return await attempt()
+            except CallError as error:
+                self._raise_unless_busy(error)
         async with self._queue:
             tries = itertools.count(1)
             while True:
                 try:
                     return await attempt()
-                except Busy as error:
+                except CallError as error:
+                    self._raise_unless_busy(error)
                     if not self._open_calls and next(tries) * _RETRY_S > FULL_FOR_S:
                         raise CallError(f"{error}, and still so after {FULL_FOR_S} s") from error
                 await asyncio.sleep(_RETRY_S)
+
+    def _raise_unless_busy(self, error: CallError) -> None:
+        """A server that is on another call of ours is alive, though it may be too slow to say that it is full."""
+        if not isinstance(error, Busy) and not self._open_calls:
+            raise error

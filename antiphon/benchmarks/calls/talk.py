@@ -110,7 +110,11 @@ class Talk:
         def begun() -> bool:
             return self._has_sounded(asked) or any(said.first_seen > asked for said in self._said("agent"))
 
-        await caller.until(begun, DETECTION_S)
+        def nothing_heard() -> bool:
+            return all(said.final and not said.text for said in self._said("user"))
+
+        if not await caller.until(begun, DETECTION_S):
+            await caller.until(lambda: begun() or nothing_heard(), PATIENCE_S)
         await caller.hear_out(LONGEST_REPLY_S)
         return asked
 
