@@ -56,16 +56,17 @@ class Server:
 
     @contextlib.asynccontextmanager
     async def call(self, session: dict[str, Any], conditions: Conditions = IDEAL) -> AsyncIterator[Caller]:
-        async with contextlib.AsyncExitStack() as line:
-            try:
-                caller = await self._place(line, session, conditions)
-            except CallError as error:
-                raise Unreachable(str(error)) from error
-            self._open_calls += 1
-            try:
+        line = contextlib.AsyncExitStack()
+        try:
+            caller = await self._place(line, session, conditions)
+        except CallError as error:
+            raise Unreachable(str(error)) from error
+        self._open_calls += 1
+        try:
+            async with line:
                 yield caller
-            finally:
-                self._open_calls -= 1
+        finally:
+            self._open_calls -= 1
 
     def transcribe(self, audio: Audio) -> str:
         """For a reply that came with no text. It blocks."""
@@ -79,29 +80,27 @@ class Server:
         """Waits its turn for a full server. Time for which this run's own calls fill it does not count."""
 
         async def attempt() -> Caller:
-            async with contextlib.AsyncExitStack() as opening:
-                connection = await opening.enter_async_context(dial(self._url, self._key))
-                caller = await opening.enter_async_context(calling(connection, session, conditions))
-                line.push_async_exit(opening.pop_all())
-                return caller
+            serving_us = self._open_calls
+            try:
+                async with contextlib.AsyncExitStack() as opening:
+                    connection = await opening.enter_async_context(dial(self._url, self._key))
+                    caller = await opening.enter_async_context(calling(connection, session, conditions))
+                    line.push_async_exit(opening.pop_all())
+                    return caller
+            except CallError as error:
+                if serving_us or self._open_calls:  # so it is alive, though perhaps too slow to say that it is full
+                    raise Busy(str(error)) from error
+                raise
 
         if not self._queue.locked():
-            try:
+            with contextlib.suppress(Busy):
                 return await attempt()
-            except CallError as error:
-                self._raise_unless_busy(error)
         async with self._queue:
             tries = itertools.count(1)
             while True:
                 try:
                     return await attempt()
-                except CallError as error:
-                    self._raise_unless_busy(error)
+                except Busy as error:
                     if not self._open_calls and next(tries) * _RETRY_S > FULL_FOR_S:
                         raise CallError(f"{error}, and still so after {FULL_FOR_S} s") from error
                 await asyncio.sleep(_RETRY_S)
-
-    def _raise_unless_busy(self, error: CallError) -> None:
-        """A server that is on another call of ours is alive, though it may be too slow to say that it is full."""
-        if not isinstance(error, Busy) and not self._open_calls:
-            raise error
