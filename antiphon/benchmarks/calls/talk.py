@@ -104,14 +104,16 @@ class Talk:
         caller = self._caller
         if text:
             await self.remember("user", text)
-        speech_end = speech_span(audio)[1]
+        began, speech_end = caller.now, speech_span(audio)[1]
         asked = await caller.say(audio) + speech_end
 
         def begun() -> bool:
             return self._has_sounded(asked) or any(said.first_seen > asked for said in self._said("agent"))
 
         def nothing_heard() -> bool:
-            return all(said.final and not said.text for said in self._said("user"))
+            if heard := self._said("user"):
+                return all(said.final and not said.text for said in heard)
+            return not self._conversation.interrupted_since(began)  # some hold the transcript back until they reply
 
         if not await caller.until(begun, DETECTION_S):
             await caller.until(lambda: begun() or nothing_heard(), PATIENCE_S)
