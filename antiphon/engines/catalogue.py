@@ -1,6 +1,7 @@
 """The kinds of engine that there are, and the specs that choose among them: [KIND:]SOURCE[,OPTION=VALUE...]."""
 
 import importlib.util
+import os
 import pkgutil
 import re
 from collections.abc import Sequence
@@ -96,7 +97,8 @@ def _kind_and_source(stage: Stage, target: str, known: Sequence[str]) -> tuple[s
         return prefix.lower(), source
     if _URL.match(target) and (kind := "realtime" if stage == "e2e" else "openai") in known:
         return kind, target
-    if stage in _FOR_A_MODEL and target and (_MODEL_NAME.fullmatch(target) or Path(target).exists()):
+    exists = os.path.exists(target)  # noqa: PTH110 - pathlib's raises for a name that is too long
+    if stage in _FOR_A_MODEL and (_MODEL_NAME.fullmatch(target) or exists):
         return _FOR_A_MODEL[stage], target
     bare = "a hub name, a path or a URL, or one of " if stage in _FOR_A_MODEL else ""
     raise InputError(f"unknown {stage} engine {target!r}; give {bare}{', '.join(known)} (see `antiphon engines`)")

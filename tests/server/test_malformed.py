@@ -1,16 +1,15 @@
 """Events that are wrong, and the validity of all that the server sends."""
 
-import copy
 import json
 import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from antiphon.engines.llm import ToolCall
 from antiphon.server import realtime
+from tests.fuzz.spoiling import fuzz, mutated
 from tests.phone import calling
 from tests.scenes import STOCK_UPDATES, ask, detection, errors, message, session, update
 
@@ -86,25 +85,9 @@ WELL_FORMED = [
     create({"role": "user", "content": [{"type": "input_audio", "audio": "AAAA" * 400}]}),
     {"type": "response.create", "response": {"conversation": "none", "input": [{"type": "item_reference", "id": "a"}]}},
 ]
-ODD_VALUES = st.recursive(
-    st.sampled_from([None, True, 0, -1, 10**400, "", "\ud800", "root"]) | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "id"]), inner),
-    max_leaves=3,
-)
 
 
-@st.composite
-def mutated(draw, value):
-    if not isinstance(value, dict | list) or not value or draw(st.integers(0, 9)) == 9:
-        return draw(ODD_VALUES)
-    value = copy.copy(value)
-    key = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
-    value[key] = draw(mutated(value[key]))
-    return value
-
-
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(WELL_FORMED).flatmap(lambda event: mutated(event) | st.just(event)), max_size=8))
+@fuzz(150, st.lists(st.sampled_from(WELL_FORMED).flatmap(lambda event: mutated(event) | st.just(event)), max_size=8))
 async def test_no_run_of_mutated_events_ends_the_call(events):
     async with calling() as phone:
         for event in events:

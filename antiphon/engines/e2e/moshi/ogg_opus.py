@@ -18,6 +18,7 @@ DECODED_RATE = 48000  # of FFmpeg's decoder, and of Ogg's positions
 _HEADER = struct.Struct("<4sBBqIIIB")  # mark, version, flags, position, stream, page number, checksum, segments
 _MARK, _FIRST_PAGE, _FULL_SEGMENT = b"OggS", 2, 255
 _MAX_PACKET_BYTES = 1 << 20
+_MAX_PUSH_S = 60  # two bytes can stand for 120 ms
 _TAGS = b"OpusTags" + bytes(8)  # no vendor and no comments
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
@@ -56,21 +57,23 @@ class Reader:
     def __init__(self) -> None:
         self._codec = _codec("opus", "r")
         self._mono = av.AudioResampler("flt", "mono", DECODED_RATE)
-        self._unread = self._packet = b""
+        self._unread, self._packet = bytearray(), bytearray()
 
     def push(self, data: bytes) -> Audio:
         """The stream may be cut anywhere. Raises `ValueError` if it is not Ogg Opus."""
-        frames = []
+        frames, count = [], 0
         for packet in self._packets(data):
             if packet.startswith(b"OpusHead"):
                 self._codec.extradata = packet
             elif packet and not packet.startswith(b"OpusTags"):
                 try:
-                    frames += [
-                        mono for both in self._codec.decode(av.Packet(packet)) for mono in self._mono.resample(both)
-                    ]
+                    for both in self._codec.decode(av.Packet(packet)):
+                        frames += self._mono.resample(both)
+                        count += both.samples
                 except av.FFmpegError as error:
                     raise ValueError("not an Opus packet") from error
+            if count > _MAX_PUSH_S * DECODED_RATE:
+                raise ValueError("too much audio at once")
         return Audio(join(frame.to_ndarray()[0] for frame in frames), DECODED_RATE)
 
     def _packets(self, data: bytes) -> list[bytes]:
@@ -87,9 +90,9 @@ class Reader:
             for size in sizes:
                 self._packet += self._unread[at : (at := at + size)]
                 if size < _FULL_SEGMENT:
-                    packets.append(self._packet)
-                    self._packet = b""
-            self._unread = self._unread[at:]
+                    packets.append(bytes(self._packet))
+                    self._packet.clear()
+            del self._unread[:at]
         return packets
 
 

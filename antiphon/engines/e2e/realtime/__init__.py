@@ -28,7 +28,11 @@ class RealtimeModel:
                 raise EngineError(f"the model's server refused the session ({code_of(first.get('error'))})")
             if first["type"] != "session.created" or not isinstance(first.get("session"), dict):
                 raise EngineError("the model's server did not begin with session.created")
-            yield RealtimeLink(line, Dialect(first["session"], self._voice))
+            try:
+                dialect = Dialect(first["session"], self._voice)
+            except AttributeError as error:
+                raise EngineError("the model's server described a session that is not a Realtime one") from error
+            yield RealtimeLink(line, dialect)
 
 
 async def _start(site: Site) -> RealtimeModel:

@@ -9,6 +9,8 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import pydantic_core
+
 from antiphon.audio import Audio, Resampler
 from antiphon.audio.codecs import CODECS, Decoder
 from antiphon.engines import e2e
@@ -28,7 +30,7 @@ _NOT_REALTIME = "the model's server sent something that is not a Realtime event"
 
 async def next_event(line: Line) -> Json:
     try:
-        event = json.loads(await line.receive())
+        event = pydantic_core.from_json(await line.receive())  # `json` would let half a surrogate pair through
     except ValueError as error:
         raise EngineError(_NOT_REALTIME) from error
     if not isinstance(event, dict) or not isinstance(event.get("type"), str):
@@ -128,7 +130,7 @@ class RealtimeLink:
             event = await next_event(self._line)
             try:
                 happenings = list(self._read(event))
-            except (AttributeError, KeyError, TypeError, ValueError) as error:
+            except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
                 raise EngineError(_NOT_REALTIME) from error
             for happening in happenings:
                 yield happening

@@ -65,7 +65,8 @@ def lacking(names: Sequence[str]) -> Message:
 def result_of(message: Message) -> str:
     """Without JSON's marks, which a small model would read out."""
     try:
-        return _plain(json.loads(message.text, parse_float=str))[:NOTE_LETTERS]
+        plain = _plain(json.loads(message.text, parse_float=str))[:NOTE_LETTERS]
+        return plain.encode(errors="replace").decode()  # JSON can hold half a surrogate pair, and a tokenizer cannot
     except (ValueError, RecursionError):
         return message.text[:NOTE_LETTERS]
 
