@@ -12,6 +12,7 @@ import numpy as np
 
 from antiphon.audio import Audio, join
 from antiphon.audio.codecs import CODECS
+from tests.servers import eventually
 from tests.transports.lines import answered_calls, sounding_s
 
 LAWS = {0: CODECS["audio/pcmu"], 8: CODECS["audio/pcma"]}
@@ -186,3 +187,10 @@ class Phone:
 async def phone(pbx=None, host="127.0.0.1"):
     async with port(host) as sip, port(host) as audio:
         yield Phone(sip, audio, pbx and pbx.endpoint.address)
+
+
+async def connected(pbx, far, *how):
+    response = await far.invite(*how)
+    assert response.kind == 200
+    await eventually(lambda: pbx.calls)
+    return response

@@ -1,66 +1,27 @@
 """SIP on loopback, against a mock of the far end, with scripted engines."""
 
 import asyncio
-import hashlib
-import random
 import re
 import socket
 import struct
 
-import httpx2
 import pytest
 
 from antiphon.audio import Audio
 from antiphon.clients.caller import calling
 from antiphon.clients.dialling import dial
-from antiphon.errors import CallError, InputError
-from antiphon.server import transport
-from antiphon.server.app import Gateway
+from antiphon.errors import CallError
 from antiphon.server.phone import leg
-from antiphon.settings import Settings
-from antiphon.sip import endpoint, inflow, registration, transactions
+from antiphon.sip import inflow, transactions
 from tests.scenes import COUNT
 from tests.scripted import RATE
 from tests.servers import eventually
 from tests.transports.lines import spoken
-from tests.transports.sip_peer import KEYS_TYPE, exchange, phone, port, rtp
+from tests.transports.sip_peer import KEYS_TYPE, connected, exchange, phone
 
-CHALLENGE = 'Digest realm="pbx", nonce="n0nce", qop="auth"'
+pytestmark = pytest.mark.usefixtures("brisk_sip")
+
 REFER_EVENT = ["Event: refer", "Content-Type: message/sipfrag"]
-
-
-@pytest.fixture(autouse=True)
-def brisk(monkeypatch):
-    monkeypatch.setattr(transactions, "FIRST_REPEAT_S", 0.1)
-    monkeypatch.setattr(transport, "GOODBYE_S", 0.1)
-    monkeypatch.setattr(registration, "LEAVING_S", 0.1)
-
-
-@pytest.fixture
-async def pbx(start):
-    return await exchange(start)
-
-
-@pytest.fixture
-async def far(pbx):
-    async with phone(pbx) as far:
-        yield far
-
-
-async def connected(pbx, far, *how):
-    response = await far.invite(*how)
-    assert response.kind == 200
-    await eventually(lambda: pbx.calls)
-    return response
-
-
-def proves_password(request, header, password):
-    def md5(*parts):
-        return hashlib.md5(":".join(parts).encode()).hexdigest()
-
-    got = {name: value.strip('"') for name, value in re.findall(r'(\w+)=("[^"]*"|[^,]*)', request[header])}
-    target = md5(request.kind, request.first.split()[1])
-    return got["response"] == md5(md5("300", "pbx", password), "n0nce", got["nc"], got["cnonce"], "auth", target)
 
 
 # Answering
@@ -237,93 +198,6 @@ async def test_the_advertised_address_and_the_port_range_are_used(start):
             assert (await late.invite()).kind == 503 and pbx.refusals == ["rtp_no_port"]
 
 
-# Bad input
-
-
-async def test_what_cannot_be_served_is_refused_with_its_status(start):
-    pbx = await exchange(start, max_calls=1)
-    async with phone(pbx) as far, phone(pbx) as late:
-        for offer in (far.sdp("18"), far.sdp(protocol="RTP/SAVP"), far.sdp(port=70000), "v=0\r\nm=audio x y z"):
-            assert (await far.invite(offer)).kind == 488
-        assert (await far.invite(None, ["Require: 100rel"]))["Unsupported"] == "100rel"
-        assert "INVITE" in (await far.ask("OPTIONS"))["Allow"] and (await far.ask("REGISTER")).kind == 405
-        await connected(pbx, far)
-        assert (await late.invite()).kind == 486
-        late.call_id, late.them = far.call_id, far.them
-        assert (await late.ask("BYE")).kind == 481 and pbx.admission.calls == 1
-    assert pbx.refusals == ["sip_codec"] * 4 + ["server_full"]
-
-
-async def test_only_peers_may_call(start):
-    pbx = await exchange(start, phone_peer=["127.0.0.1"])
-    async with phone(pbx, "127.0.0.2") as stranger:
-        stranger.request("INVITE", stranger.sdp())
-        await eventually(lambda: pbx.refusals)
-        assert pbx.refusals == ["sip_stranger"] and pbx.idle and stranger.sip.inbox.empty()
-
-
-async def test_garbled_messages_and_packets_are_counted_and_harm_no_call(pbx, far, monkeypatch):
-    await connected(pbx, far)
-    rng = random.Random(0)
-    async with phone(pbx) as other:
-        options = other.request("OPTIONS")
-        await other.expect(200)
-        for bad in (b"\r\n\r\n", b"\xff" * 40, options + b"x" * 20000, options.replace(b"1 OPTIONS", b"one OPTIONS")):
-            other.send(bad)
-        await other.expect(400)
-        assert pbx.refusals == ["sip_malformed"] * 3
-        for packet in (b"\x80", rtp(KEYS_TYPE, 1, 1, b"x"), rtp(0, 1, 1, bytes(5000))):
-            far.audio.transport.sendto(packet, far.audio_to)
-        await eventually(lambda: pbx.refusals[3:] == ["rtp_malformed"] * 3)
-        invite = other.request("INVITE", other.sdp())
-        for turn in range(300):
-            garbled = bytearray(invite.replace(other.call_id.encode(), b"%016d" % turn))
-            for _ in range(rng.randint(1, 6)):
-                garbled[rng.randrange(len(garbled))] = rng.choice(b'\0\xff\r\n <>";:,=/-9')
-            other.send(garbled)
-            far.audio.transport.sendto(bytes([0x80 | rng.getrandbits(6), 13]) + rng.randbytes(turn % 40), far.audio_to)
-            await asyncio.sleep(0.001)
-    monkeypatch.setattr(endpoint, "MAX_REMEMBERED", 0)
-    async with phone(pbx) as late:
-        assert (await late.invite()).kind == 503 and pbx.refusals[-1] == "sip_flood"
-    await far.stream(spoken(pbx.engines, "Still here."))
-    await far.hear(0.3)
-    assert pbx.said[0] == "Still here." and (await far.ask("BYE")).kind == 200
-
-
-async def test_rtp_latches_to_the_peers_real_port_and_never_to_a_stranger(pbx, far):
-    async with port() as described, port() as neighbour, port("127.0.0.2") as stranger:
-        await connected(pbx, far, far.sdp(port=described.port))
-        await described.inbox.get()
-        stranger.transport.sendto(rtp(0, 1, 1, bytes(160)), far.audio_to)
-        await far.stream(spoken(pbx.engines, "Behind NAT."))
-        neighbour.transport.sendto(rtp(0, 1, 1, bytes(160), source=8), far.audio_to)
-        await far.hear(0.3)
-        assert pbx.refusals == ["rtp_stranger"] * 2 and stranger.inbox.empty() and neighbour.inbox.empty()
-
-
-@pytest.mark.parametrize(
-    "setting",
-    [
-        {"sip": "5060"},
-        {"rtp_ports": "10001-10002"},
-        {"rtp_ports": "many"},
-        {"sip_advertise": "a b"},
-        {"sip_register": "sip:127.0.0.1"},
-        {"sip_register": "sip:300:secret@127.0.0.1"},
-    ],
-)
-async def test_a_bad_setting_is_named(start, setting):
-    with pytest.raises(InputError, match=f"--{next(iter(setting)).replace('_', '-')}") as caught:
-        await start(**{"sip": "127.0.0.1:0"} | setting)
-    assert "secret" not in str(caught.value)
-
-
-async def test_a_taken_port_is_named(start, pbx):
-    with pytest.raises(InputError, match="in use"):
-        await start(sip=f"127.0.0.1:{pbx.endpoint.address[1]}")
-
-
 # Transfer
 
 
@@ -356,119 +230,3 @@ async def test_a_failed_transfer_leaves_the_call_up_and_a_target_cannot_add_head
     with pytest.raises(CallError, match="486"):
         await transfer
     assert (await far.ask("BYE")).kind == 200
-
-
-# Placing and registering
-
-
-async def test_a_placed_call_greets_only_once_answered_and_is_hung_up_by_its_id(start):
-    pbx = await exchange(start, greeting="Good day.", api_key="key")
-    async with phone() as far:
-        order = {"to": far.address, "session": {"instructions": "Rhyme."}}
-        placing = asyncio.create_task(pbx.server.post("/sip/calls", "key", json=order))
-        invite = await far.expect("INVITE")
-        await far.expect("INVITE", repeats=True)
-        far.respond(invite, 183, far.sdp())
-        await asyncio.sleep(0.3)
-        assert not pbx.calls and far.audio.inbox.empty()
-        routes = "Record-Route: <sip:far.invalid;lr>, <sip:near.invalid;lr>"
-        answer = far.respond(invite, 200, far.sdp(), ["Contact: <sip:desk@far.invalid>", routes])
-        ack = await far.expect("ACK")
-        assert (ack.first.split()[1], ack["Route"], ack["CSeq"]) == (
-            "sip:desk@far.invalid",
-            "<sip:near.invalid;lr>",
-            "1 ACK",
-        )
-        far.send(answer)
-        await far.expect("ACK", repeats=True)
-        await far.hear(0.3)
-        placed, far.audio_to = await placing, ("127.0.0.1", invite.audio_port)
-        assert placed.status_code == 201 and placed.json() == {"id": pbx.calls[0].id}
-        await far.stream(spoken(pbx.engines, "Who is it?"))
-        await eventually(lambda: pbx.engines.llm.prompts)
-        assert pbx.engines.llm.prompts[0][0][1].startswith("Rhyme.") and pbx.calls[0].details["to"] == "+15550100"
-        hangup = f"{placed.headers['Location']}/hangup"
-        assert [(await pbx.server.post(hangup, key)).status_code for key in (None, "key", "key")] == [401, 200, 404]
-        far.respond(await far.expect("BYE"), 200)
-        await eventually(lambda: pbx.idle)
-
-
-async def test_calls_are_placed_only_by_the_operator_and_only_to_peers(start):
-    pbx = await exchange(start, api_key="key", phone_peer=["127.0.0.1"])
-    secret = (await pbx.server.post("/v1/realtime/client_secrets", "key")).json()["value"]
-    async with phone() as far, phone(host="127.0.0.2") as stranger:
-        for key, order, status in [
-            (secret, {"to": far.address}, 401),
-            ("key", {"to": f"sip:a@127.0.0.2:{stranger.sip.port}"}, 403),
-            ("key", {"to": f"{far.address}\r\nX: y"}, 400),
-            ("key", {"to": far.address, "session": {"audio": 3}}, 400),
-            ("key", {}, 400),
-        ]:
-            assert (await pbx.server.post("/sip/calls", key, json=order)).status_code == status
-        assert far.sip.inbox.empty() and stranger.sip.inbox.empty()
-        placing = asyncio.create_task(pbx.server.post("/sip/calls", "key", json={"to": far.address}))
-        far.respond(invite := await far.expect("INVITE"), 486)
-        assert (await far.expect("ACK"))["Via"] == invite["Via"]
-        assert (await placing).status_code == 502 and "busy" in (await placing).text
-        await eventually(lambda: pbx.idle)
-
-
-async def test_no_call_is_placed_while_the_engines_load():
-    app = httpx2.ASGITransport(Gateway(Settings(sip="127.0.0.1:0")).app)
-    async with httpx2.AsyncClient(transport=app, base_url="http://127.0.0.1") as client, phone() as far:
-        answer = await client.post("/sip/calls", json={"to": far.address})
-    assert (answer.status_code, answer.json()["error"]["code"]) == (503, "not_ready")
-
-
-@pytest.mark.parametrize("status", [487, 200])
-async def test_giving_up_cancels_the_ringing_even_if_it_is_answered_just_then(pbx, far, status):
-    async with httpx2.AsyncClient(trust_env=False, timeout=60) as client:
-        placing = asyncio.create_task(client.post(f"{pbx.server.http}/sip/calls", json={"to": far.address}))
-        far.respond(invite := await far.expect("INVITE"), 180)
-        placing.cancel()
-        await asyncio.wait([placing])
-    far.respond(cancel := await far.expect("CANCEL"), 200)
-    assert cancel["Via"] == invite["Via"]
-    far.respond(invite, status, far.sdp() * (status == 200))
-    await far.expect("ACK")
-    if status == 200:
-        far.respond(await far.expect("BYE"), 200)
-    await eventually(lambda: pbx.idle)
-    assert not pbx.calls
-
-
-async def test_it_registers_with_a_digest_renews_and_takes_and_places_calls_there(start):
-    async with phone() as registrar:
-        domain = f"127.0.0.1:{registrar.sip.port}"
-        pbx = await exchange(start, sip_register=f"sip:300@{domain}", sip_password="pw", phone_peer=["127.0.0.9"])
-        registrar.respond(await registrar.expect("REGISTER"), 423, headers=["Min-Expires: 600"])
-        for granted in (2, 600):
-            registrar.respond(await registrar.expect("REGISTER"), 401, headers=[f"WWW-Authenticate: {CHALLENGE}"])
-            request = await registrar.expect("REGISTER")
-            assert proves_password(request, "Authorization", "pw") and request["Expires"] == "600"
-            contacts = f"Contact: <sip:300@other.invalid>;expires=3000, {request['Contact']};expires={granted}"
-            registrar.respond(request, 200, headers=[contacts])
-        await connected(pbx, registrar)
-        assert (await registrar.ask("BYE")).kind == 200
-
-        placing = asyncio.create_task(pbx.server.post("/sip/calls", json={"to": f"sip:555@{domain}"}))
-        registrar.respond(await registrar.expect("INVITE"), 407, headers=[f"Proxy-Authenticate: {CHALLENGE}"])
-        await registrar.expect("ACK")
-        registrar.respond(invite := await registrar.expect("INVITE"), 200, registrar.sdp())
-        assert proves_password(invite, "Proxy-Authorization", "pw") and f"<sip:300@{domain}>" in invite["From"]
-        assert (await registrar.expect("ACK"))["CSeq"] == "2 ACK" and (await placing).status_code == 201
-
-
-async def test_a_wrong_password_is_logged_once_and_tried_again_and_leaving_unregisters(pbx, far, monkeypatch):
-    monkeypatch.setattr(registration, "RETRY_S", 0.01)
-    complaints = []
-    monkeypatch.setattr(registration.log, "warning", lambda text, *values: complaints.append(text % values))
-    account = registration.Uri.parse(f"sip:300@127.0.0.1:{far.sip.port}")
-    kept = registration.Registration(pbx.endpoint, account, "wrong")
-    async with kept.kept():
-        for _ in range(4):
-            far.respond(await far.expect("REGISTER"), 401, headers=[f"WWW-Authenticate: {CHALLENGE}"])
-        far.respond(await far.expect("REGISTER"), 200)
-        await eventually(lambda: kept.registered)
-    assert (await far.expect("REGISTER"))["Expires"] == "0"
-    assert len(complaints) == 1 and "--sip-password" in complaints[0] and "wrong" not in complaints[0]
