@@ -46,13 +46,26 @@ def assess(recording: Path, turns: Sequence[Turn], *, reference: str | None, opt
     quality, turns = Quality({}, {}), sorted(turns, key=lambda turn: turn.start)
     if reference is not None:
         _attempt(quality, ["asr_wer", "asr_cer"], partial(_against_reference, reference, turns))
+    sound, transcripts = assess_sound(recording, turns, options)
     worded = turns
+    for heard in transcripts.values():
+        worded = [replace(turn, text=turn.text or text) for turn, text in zip(worded, heard, strict=True)]
+    for part in (sound, assess_replies(exchanges(worded), options.dialogue_model, main_language(turns))):
+        quality.scores.update(part.scores)
+        quality.skipped.update(part.skipped)
+    return quality
+
+
+def assess_sound(
+    recording: Path, turns: Sequence[Turn], options: QualityOptions
+) -> tuple[Quality, dict[str, list[str]]]:
+    """The scores that need audio, and what each judge heard in each turn. The turns must be in order of their start."""
+    quality, transcripts = Quality({}, {}), {}
     for judge in dict.fromkeys(options.judges or [JUDGE]):
         if heard := _judge(quality, judge, recording, turns, options.cache):
-            worded = [replace(turn, text=turn.text or text) for turn, text in zip(worded, heard, strict=True)]
+            transcripts[judge] = heard
     _rate_voice(quality, recording, [turn for turn in turns if turn.side == "agent"], options)
-    _rate_replies(quality, exchanges(worded), options.dialogue_model, main_language(turns))
-    return quality
+    return quality, transcripts
 
 
 def _attempt(quality: Quality, names: Sequence[str], measure: Callable[[], Sequence[float]]) -> None:
@@ -118,7 +131,10 @@ def _rate_voice(quality: Quality, recording: Path, replies: Sequence[Turn], opti
     _attempt(quality, ["ssqa"], partial(rate, "hub_opinions:rate_ssqa", ssqa, options.ssqa or SSQA))
 
 
-def _rate_replies(quality: Quality, spoken: Sequence[Exchange], dialogue_model: str | None, language: str) -> None:
+def assess_replies(spoken: Sequence[Exchange], dialogue_model: str | None, language: str) -> Quality:
+    """The scores that need only text."""
+    quality = Quality({}, {})
+
     def rate(function: str, model: str, chosen: Sequence[Exchange], lack: str) -> Sequence[float]:
         if not chosen:
             raise Skip(lack if spoken else repetition.NO_REPLY)
@@ -139,3 +155,4 @@ def _rate_replies(quality: Quality, spoken: Sequence[Exchange], dialogue_model: 
         ("dialogue_perplexity", dialogue_model or DIALOGUE_MODEL, answers, "no reply follows a user's turn with words"),
     ]:
         _attempt(quality, [name], partial(rate, name, model, chosen, lack))
+    return quality
