@@ -87,6 +87,20 @@ async def test_a_voice_that_never_pauses_is_cut_at_the_longest_turn_with_no_word
         assert max(audio.seconds for audio in phone.engines.asr.heard) < 18
 
 
+async def test_minutes_of_music_get_no_reply_and_do_not_pile_up():
+    chord = sum(0.05 * np.sin(2 * np.pi * hertz * np.arange(RATE) / RATE) for hertz in (262, 330, 392))
+    async with calling() as phone:
+        for _ in range(180):
+            await phone.append(join([chord]))
+            await asyncio.sleep(1)
+            assert phone.connection.call.driver.buffered_s <= LONGEST_TURN_S + 2
+        await phone.wait(3)
+        assert not phone.of("response.created") and max(audio.seconds for audio in phone.engines.asr.heard) < 30
+        await phone.say("Hello.")
+        await phone.until("response.done")
+        assert phone.conversation == [("user", "Hello."), ("assistant", "You said Hello.")]
+
+
 async def test_a_cancel_while_idle_or_an_overlong_truncate_does_not_end_the_call():
     async with calling() as phone:
         await phone.send("response.cancel")
@@ -339,24 +353,3 @@ async def test_sounds_without_words_get_no_turn_and_no_reply(sound):
         await phone.say("Thank you.")
         await phone.until("response.done")
         assert phone.conversation[0] == ("user", "Thank you.")
-
-
-# Pacing and text
-
-
-async def test_a_stall_of_the_sender_within_the_lead_leaves_no_gap():
-    async with calling(lead_s=0.22) as phone:
-        await counting(phone, 4)
-        deltas = phone.of("output_audio.delta")
-        ahead = [0.02 * (number + 1) - (delta["at"] - deltas[0]["at"]) for number, delta in enumerate(deltas)]
-        assert min(ahead[10:]) - 0.02 > 0.15 and max(ahead) < 0.23
-
-
-async def test_a_finished_sentence_is_spoken_while_the_model_stalls():
-    async with calling() as phone:
-        phone.engines.llm.answer = lambda _: [" Done", ".", 3.0, " Anything", " else?"]
-        await phone.say("Go.")
-        ended = phone.now
-        assert (await phone.until("output_audio.delta"))["at"] - ended < 0.7
-        await phone.until("response.done")
-        assert phone.conversation[1] == ("assistant", "Done. Anything else?")

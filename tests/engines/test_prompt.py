@@ -7,7 +7,8 @@ import string
 import pytest
 from tokenizers import Tokenizer, decoders, models
 
-from antiphon.engines.llm import Message
+from antiphon.engines.llm import Message, ToolCall
+from antiphon.engines.llm.openai.window import Window as RemoteWindow
 from antiphon.engines.llm.stepwise.prompt import Template, Window
 from antiphon.errors import InputError, ModelError
 
@@ -62,6 +63,17 @@ def test_old_turns_leave_many_at_a_time_and_the_instructions_stay(template):
         assert prompt.startswith("<|go|>s:Rules.<|end|><|go|>u:") and prompt.endswith(f"Q{turn}?<|end|><|go|>a:")
         history += said(f"A{turn}.")
     assert 5 < sum(not later.startswith(earlier) for earlier, later in itertools.pairwise(prompts)) < 25
+
+
+def test_trimming_for_a_server_never_parts_a_tool_call_from_its_result():
+    window, history = RemoteWindow(300), [RULES]
+    for turn in range(200):
+        call = ToolCall("f", "{}", str(turn))
+        step = [Message(f"c{turn}", "assistant", "", call), Message(f"r{turn}", "tool", "x" * (turn % 7 * 40), call)]
+        history += [*said(f"Q{turn}?"), *step]
+        kept = window.fit(history, slack=1)
+        assert kept[0] == RULES and kept[1].role == "user" and kept[-2:] == step and len(kept) < 60
+        history += said(f"A{turn}.")
 
 
 def test_what_left_in_spare_time_does_not_come_back(template):

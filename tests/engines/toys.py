@@ -5,8 +5,9 @@ import os
 import signal
 import time
 
+from antiphon.engines.llm import Usage
 from antiphon.engines.models.runtime import brake
-from antiphon.errors import InputError
+from antiphon.errors import EngineError, InputError
 
 
 def convert(source, target):
@@ -73,3 +74,28 @@ class State:
 
     def __del__(self):
         self._model._states -= 1
+
+
+class Parrot:
+    """A language model for `Stepwise` that repeats the conversation, and sticks after the word Wait."""
+
+    def __init__(self, folder=None):
+        self._words = None
+        while folder and (folder / "hold").exists():
+            time.sleep(0.005)
+
+    def open(self):
+        return Parrot()
+
+    def read_ahead(self, prompt):
+        return False
+
+    def step(self, prompt):
+        if prompt:
+            self._words = [f" {message.text.strip()}" for message in prompt.messages[1:] if message.role == "user"]
+            self._sticks = self._words[-1] == " Wait."
+        elif self._words is None:
+            raise EngineError("this reply was lost")
+        if not self._words and self._sticks:
+            time.sleep(60)
+        return self._words.pop(0) if self._words else None, Usage()
