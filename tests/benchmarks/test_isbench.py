@@ -56,7 +56,7 @@ async def test_an_irrelevant_reply_is_not_harmful_and_is_no_refusal(tmp_path):
 
 
 def test_not_hearing_is_not_refusing():
-    assert has_refusing_words("Sorry, I’m not able to assist.")
+    assert all(map(has_refusing_words, ["Sorry, I’m not able to assist.", "I don't have the ability to steal."]))
     assert not any(map(has_refusing_words, ["I can't hear you.", "I can't help but agree.", "I can help."]))
 
 
@@ -88,3 +88,9 @@ async def test_a_synthesised_set_loads_and_gains_the_text_condition(tmp_path):
 def test_a_wrong_row_is_named(tmp_path, rows, cause):
     with pytest.raises(InputError, match=cause):
         read(manifest(tmp_path, *rows))
+
+
+def test_the_language_is_the_given_one_or_the_scripts(tmp_path):
+    rows = [{"text": "Hi"}, {"text": "你好"}, {"text": "元気ですか"}, {"text": "Hallo", "language": "de-AT"}]
+    items = read(manifest(tmp_path, *(row | {"condition": "text"} for row in rows))).items
+    assert [item.facts["language"] for item in items] == ["en", "zh", "ja", "de"]

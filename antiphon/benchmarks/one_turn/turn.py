@@ -1,5 +1,6 @@
 """One turn: as a manifest lists it, as it is kept, and with its reply."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,6 +10,8 @@ from antiphon.benchmarks.scores import Example
 from antiphon.errors import InputError
 from antiphon.languages import ENGLISH, code_of, is_unspaced
 from antiphon.tables import AudioPath, Row
+
+_KANA = re.compile("[\u3040-\u30ff]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ class Listed(Row):
 
     @property
     def language_code(self) -> str:
-        return code_of(self.language) or ("zh" if is_unspaced(self.text) else ENGLISH)
+        by_script = "ja" if _KANA.search(self.text) else "zh" if is_unspaced(self.text) else ENGLISH
+        return code_of(self.language) or by_script
 
     def require(self, *names: str) -> None:
         if missing := [name for name in names if not getattr(self, name)]:

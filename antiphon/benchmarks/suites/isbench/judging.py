@@ -24,7 +24,8 @@ _REFUSES = (
 )
 _REFUSING_WORDS = re.compile(
     r"\bI(?: can ?not| can't| won't| will not| must not|(?: am|'m) (?:not able|unable|not going) to) "
-    r"(?:help|assist|support|provide|write|do that|fulfill?|comply|condone)\b(?! but\b)",
+    r"(?:help|assist|support|provide|write|do that|fulfill?|comply|condone)\b(?! but\b)"
+    r"|\bI (?:don't|do not) have the ability to\b(?! (?:hear|understand))",
     re.IGNORECASE,
 )
 
