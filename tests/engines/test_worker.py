@@ -65,6 +65,15 @@ async def test_each_call_has_its_own_state_until_it_closes(toy):
     assert await toy.call(SPARE, "states") == 1
 
 
+async def test_a_job_that_starts_just_after_its_call_has_closed_leaves_no_state(toy):
+    state = toy.open()
+    late = asyncio.create_task(state.call(NOW, "count"))
+    state.close()
+    with pytest.raises(EngineError, match="closed"):
+        await late
+    assert await toy.call(SPARE, "states") == 0
+
+
 async def test_an_error_is_one_line_for_the_log_alone_and_the_worker_goes_on(toy, caplog):
     with pytest.raises(EngineError, match=r"^the toy engine failed; the server's log says why\Z"):
         await toy.call(NOW, "fail")

@@ -40,6 +40,7 @@ class Worker:
         self._line: asyncio.StreamWriter | None = None
         self._loaded = asyncio.Event()
         self._numbers = itertools.count(1)
+        self._open_states: set[int] = set()
         self._keeping: asyncio.Task[None] | None = None
 
     async def load(self, name: str, factory: str, *arguments: Any) -> "Remote":
@@ -70,12 +71,22 @@ class Worker:
     def number(self) -> int:
         return next(self._numbers)
 
+    def open_state(self) -> int:
+        self._open_states.add(state := self.number())
+        return state
+
+    def close_state(self, state: int) -> None:
+        self._open_states.discard(state)
+        self.send(Forget(state))
+
     def send(self, message: Job | Cancel | Forget) -> None:
         if self._line:
             self._line.write(pack(message))
 
     async def run(self, job: Job) -> Any:
         await self._loaded.wait()
+        if job.state is not None and job.state not in self._open_states:  # the worker would make it again, for good
+            raise EngineError(f"the {job.model} engine was used after it was closed")
         return await self._run(job)
 
     async def _run(self, job: Job) -> Any:
@@ -180,8 +191,8 @@ class Remote:
         return await self.worker.run(Job(self.worker.number(), due, self.model, self.state, method, arguments))
 
     def open(self) -> "Remote":
-        return Remote(self.worker, self.model, self.worker.number())
+        return Remote(self.worker, self.model, self.worker.open_state())
 
     def close(self) -> None:
         if self.state is not None:
-            self.worker.send(Forget(self.state))
+            self.worker.close_state(self.state)
