@@ -146,7 +146,7 @@ def is_private(host: str) -> bool:
 
 
 def _parsed(source: str, usual_path: str) -> httpx2.URL:
-    with contextlib.suppress(httpx2.InvalidURL):
+    with contextlib.suppress(httpx2.InvalidURL, UnicodeError):  # the second is for a bad xn-- name
         url = httpx2.URL(source)
         if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
             return url.copy_with(path=usual_path) if usual_path and url.path == "/" else url

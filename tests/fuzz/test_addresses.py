@@ -2,6 +2,7 @@
 
 import contextlib
 
+from hypothesis import example
 from hypothesis import strategies as st
 
 from antiphon.engines import catalogue, http
@@ -27,6 +28,7 @@ def test_engine_specs(spec):
 
 
 @fuzz(60, garbled_text("http://user@host.invalid:8080/v1?a=b", "wss://[::1]:9/", "http://xn--bcher-kva.invalid"))
+@example("http://-xn---kva.invalid")
 def test_the_urls_of_model_servers(text):
     with contextlib.suppress(InputError):
         assert http._parsed(text, "/v1").host
