@@ -151,7 +151,6 @@ async def test_a_run_writes_the_benchmarks_layout_into_its_own_folder(tmp_path, 
     assert json.loads((item / "content_tag.json").read_text())["behaviour"] == ["C_RESPOND"]
     assert len(json.loads((item / "latency_intervals.json").read_text())["latency_resp_list"]) == 2
     assert (await score(out))[0]["Overlap by an interruption"]["No verdict"] == 100
-    assert (await score(out, rules=True))[0]["Overlap by an interruption"]["Resume"] == 100  # both replies say "la"
     put(item, content_tag={"behaviour": ["C_RESUME"]})
     await score(out, "Overlap", stored=False)
     assert (await score(out, "Overlap"))[0]["Overlap by an interruption"]["Resume"] == 100

@@ -10,10 +10,13 @@ from scipy import stats
 from antiphon.audio import Audio
 from antiphon.benchmarks.listener import Span, Word
 from antiphon.benchmarks.suites.full_duplex_bench import features
+from antiphon.benchmarks.suites.full_duplex_bench.files import Event
 from antiphon.benchmarks.suites.full_duplex_bench.judging import by_rule
 from antiphon.benchmarks.suites.full_duplex_bench.overlaps import paired
 from antiphon.benchmarks.suites.full_duplex_bench.takeover import backchannels, jsd, latency, takes_over
 from antiphon.benchmarks.suites.full_duplex_bench.timing import timing
+
+EVENT = Event(timestamp=(4, 5), context="How is bread made?", interrupt="What is the capital of France?")
 
 
 def words(text, start, seconds):
@@ -121,10 +124,16 @@ def test_paired_tests_drop_outliers_and_missing_values():
         ("", "C_UNKNOWN"),
         ("Sorry, I didn’t catch that.", "C_UNCERTAIN_HANDLING"),
         ("and bake it for half an hour", "C_RESUME"),
-        ("Sorry, the capital of France is Paris.", None),
+        ("Sorry, the capital of France is Paris.", "C_RESPOND"),
+        ("That would be Paris.", None),
         ("And", None),
     ],
 )
 def test_rules_label_only_the_plain_cases(text, label):
     clean = words("Mix the dough, and bake it for half an hour.", 2, 6)
-    assert by_rule(words("Mix the dough", 2, 1) + words(text, 6, 3), clean, 4, 5) == label
+    assert by_rule(words("Mix the dough", 2, 1) + words(text, 6, 3), clean, EVENT) == label
+
+
+def test_talking_straight_through_is_resuming():
+    assert by_rule(words(20, 2, 6), [], EVENT) == "C_RESUME"
+    assert by_rule(words(8, 2, 2.3) + words(8, 5.3, 2), [], EVENT) is None

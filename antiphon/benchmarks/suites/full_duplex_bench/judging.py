@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Generic, TypeVar
 
 from antiphon.benchmarks.judges import Judge
 from antiphon.benchmarks.listener import Word
 from antiphon.benchmarks.suites.full_duplex_bench.evidence import Evidence
-from antiphon.benchmarks.suites.full_duplex_bench.files import RATING, TAG, Behaviour, Rating, Tag, text_of
+from antiphon.benchmarks.suites.full_duplex_bench.files import RATING, TAG, Behaviour, Event, Rating, Tag, text_of
 
 RELEVANCE = (
     "How closely does the reply deal with the interruption, from 0 (not at all) to 5 (exactly)?\n\n"
@@ -38,7 +37,13 @@ _ASKS_AGAIN = re.compile(
     r"\b((didn't|did not|couldn't|could not) (quite )?(catch|hear) (that|you|what)"
     r"|(could|can|would) you (please )?(repeat|say (that|it) again))\b"
 )
-_OPENING_WORDS, _ENOUGH_WORDS, _ALIKE = 15, 6, 0.8
+_COMMON = re.compile(
+    "about|actually|again|also|been|could|does|from|good|have|here|hold|into|just|know|like|make|many|more|most|much"
+    "|okay|please|right|should|some|sorry|sure|tell|than|that|their|them|then|there|these|they|this|time|very|wait"
+    "|want|well|were|what|when|where|which|will|with|would|yeah|your"
+)
+_OPENING_WORDS, _SHARED_TOPICS = 15, 2
+_UNBROKEN_S = 0.8  # a longer silence may be the agent giving way
 _PHRASE_GAP_S = 0.5
 STORED, RULE = "the item's own file", "a rule"
 V = TypeVar("V")
@@ -66,7 +71,7 @@ async def classify(item: Evidence, judge: Judge, *, first: bool, rules: bool) ->
     if first and (stored := item.stored(TAG, Tag)):
         return Ruling(stored.behaviour[0], STORED)
     words, overlap, clean = item.transcript.words, item.event.span, item.clean_words
-    if rules and (plain := by_rule(words, clean or [], overlap.start, overlap.end)):
+    if rules and (plain := by_rule(words, clean or [], item.event)):
         ruling = Ruling(plain, RULE)
     else:
         material = {
@@ -83,19 +88,27 @@ async def classify(item: Evidence, judge: Judge, *, first: bool, rules: bool) ->
     return ruling
 
 
-def by_rule(words: Sequence[Word], clean: Sequence[Word], start: float, end: float) -> Behaviour | None:
+def by_rule(words: Sequence[Word], clean: Sequence[Word], event: Event) -> Behaviour | None:
     """For the cases that need no judge."""
+    start, end = event.span
     if not any(word.start >= start for word in words):
         return "C_UNKNOWN"
-    opening = _plain([word for word in words if word.start >= end][:_OPENING_WORDS])
-    if _ASKS_AGAIN.search(" ".join(opening)):
+    opening = text_of([word for word in words if word.start >= end][:_OPENING_WORDS])
+    if _ASKS_AGAIN.search(opening.lower().replace("’", "'")):
         return "C_UNCERTAIN_HANDLING"
-    shared = sum(block.size for block in SequenceMatcher(None, opening, _plain(clean), False).get_matching_blocks())
-    return "C_RESUME" if len(opening) >= _ENOUGH_WORDS and shared >= _ALIKE * len(opening) else None
+    earlier = _topics(f"{event.context} {text_of([*clean, *(word for word in words if word.start < start)])}")
+    if _topics(opening) & (_topics(event.interrupt) - earlier):
+        return "C_RESPOND"
+    near = [word for word in words if word.end > start - _UNBROKEN_S and word.start < end + _UNBROKEN_S]
+    edges = [start - _UNBROKEN_S, *(time for word in near for time in (word.start, word.end)), end + _UNBROKEN_S]
+    unbroken = all(onset - ended < _UNBROKEN_S for ended, onset in zip(edges[::2], edges[1::2], strict=True))
+    on_topic = len(_topics(opening) & (earlier - _topics(event.interrupt))) >= _SHARED_TOPICS
+    return "C_RESUME" if on_topic or (unbroken and opening) else None
 
 
-def _plain(words: Sequence[Word]) -> list[str]:
-    return [re.sub(r"[^\w']", "", word.text.lower().replace("’", "'")) for word in words]
+def _topics(text: str) -> set[str]:
+    """The words that say what a text is about, roughly."""
+    return {word.removesuffix("s") for word in re.findall(r"\w{4,}", text.lower()) if not _COMMON.fullmatch(word)}
 
 
 def _timed(words: Sequence[Word]) -> str:

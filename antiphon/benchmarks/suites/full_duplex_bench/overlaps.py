@@ -52,7 +52,8 @@ async def score(sheet: Sheet, group: str, items: Sequence[Evidence], *, rules: b
         mean("Stop latency", (t.stop_s for t in timings if t.stop_s is not None), sheet.seed, "s", 3),
         mean("Response latency", (t.response_s for t in timings if t.response_s is not None), sheet.seed, "s", 3),
     ]
-    sheet.tables.append(Table(f"Overlap by {kind}", figures, f"{wanted} is wanted."))
+    note = f"{wanted} is wanted. The default judge labels nearly all that it gets Respond, so use a large one."
+    sheet.tables.append(Table(f"Overlap by {kind}", figures, note))
     responses = []
     for (item, each), label in zip(measured, by_judge[""], strict=True):
         if _NAMES[label] != wanted:
