@@ -44,6 +44,8 @@ class Settings(BaseSettings):
     max_calls: int | None = Field(
         None, ge=1, description="calls at once; by default 4 a core with local models, and otherwise or at most 50"
     )
+    max_call_s: float = Field(7200, gt=0, description="seconds after which a call is ended")
+    max_idle_s: float = Field(900, gt=0, description="seconds for which a WebSocket's client may send nothing")
     drain_s: float = Field(600, ge=0, description="seconds for which running calls may go on after SIGTERM")
     tls_cert: Path | None = Field(None, description="certificate chain in PEM, to serve HTTPS; phones need it")
     tls_key: Path | None = Field(None, description="its private key, if that is in a file of its own")

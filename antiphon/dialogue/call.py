@@ -10,6 +10,7 @@ from dataclasses import replace
 from antiphon.dialogue import events
 from antiphon.dialogue.cascade import Cascade
 from antiphon.dialogue.chronicle import Chronicle
+from antiphon.dialogue.discretion import keep_out_of_the_log
 from antiphon.dialogue.driver import Driver, Lasting, Request
 from antiphon.dialogue.hearing.ear import Ear
 from antiphon.dialogue.history import History, Item
@@ -54,6 +55,7 @@ class Call:
         telephone: Telephone | None = None,
     ) -> None:
         worker.observer.set(chronicle.work)  # the tasks of this call inherit it
+        keep_out_of_the_log(history)
         self.engines, self.history = engines, history
         self.telephone, self.keypad = telephone, Keypad(self._on_key, self._on_keys)
         # Only a plain number reaches the model: the rest of what a caller says of itself could be any text.
@@ -86,8 +88,10 @@ class Call:
         """Go on with other engines, and the same history."""
         old, self.engines = self.engines.llm, engines
         if old is not engines.llm and (isinstance(old, DuplexModel) or isinstance(engines.llm, DuplexModel)):
-            self.driver.hand_over()
+            waiting, transcriptions = self.driver.hand_over()
             self.driver = self._new_driver()
+            if waiting:
+                self._timers.append(asyncio.create_task(self._ask_again(waiting, transcriptions)))
         else:
             self.driver.use(engines)
 
@@ -210,6 +214,17 @@ class Call:
             self._follow_up()
         else:
             self._tell(events.HungUp())
+
+    async def _ask_again(self, waiting: list[Request], transcriptions: set[asyncio.Task[None]]) -> None:
+        """For the responses that the last driver had yet to start."""
+        if transcriptions:
+            await asyncio.wait(transcriptions)
+        for request in waiting:
+            model = self.engines.llm
+            if not isinstance(model, DuplexModel) or (model.steerable and request.options.context is None):
+                self.driver.respond(request)
+            elif request.script is None:
+                self._tell(events.EngineFailed("the new model cannot be asked for the response that was waiting"))
 
     def _on_key(self) -> None:
         self._stay()

@@ -129,13 +129,19 @@ class Driver(abc.ABC):
         if item is self._mouth.latest:
             self._chronicle.playback_stopped()
 
-    def hand_over(self) -> None:
-        """Close, but first see to it that the history gets all that the user has said."""
+    def hand_over(self) -> tuple[list[Request], set[asyncio.Task[None]]]:
+        """Close, but see to it that the history gets all that the user has said.
+
+        Returns the requests that were waiting, and the transcriptions, which go on by themselves.
+        """
         if self.user_active:
             self._chronicle.client_committed()
             self._turns.commit(lambda: None)
-        self._scribe.unfinished = set()  # they go on by themselves
+        left = list(self._requests), self._scribe.unfinished
+        self._requests.clear()
+        self._scribe.unfinished = set()
         self.close()
+        return left
 
     def close(self) -> None:
         self._scribe.close()

@@ -78,6 +78,7 @@ class Relay(Driver):
 
     def respond(self, request: Request) -> None:
         if self._steerable:
+            self._tell_late_turns()
             self._requests.append(request)
             self._ask_if_due()
 
@@ -95,11 +96,6 @@ class Relay(Driver):
         super().playback_stopped(item)
         if item is self._mouth.latest and (latest := self._latest):  # the item is shortened after this
             asyncio.get_running_loop().call_soon(lambda: self._cut(latest, item.seconds))
-
-    def hand_over(self) -> None:
-        while self.responding:
-            self.cancel()
-        super().hand_over()
 
     def close(self) -> None:
         self._uplink.close()
@@ -127,12 +123,15 @@ class Relay(Driver):
     def _listen(self, audio: Audio) -> None:
         """The model gets the signal with the echo taken out."""
         super()._listen(audio)
-        for item in [item for item in self._untold if item.text]:
-            self._untold.remove(item)
-            self.added(item)
+        self._tell_late_turns()
         cleaned, self._unsent = Audio(join(self._unsent), RATE), []
         if cleaned.seconds:
             self._uplink.send(lambda link: link.hear(cleaned))
+
+    def _tell_late_turns(self) -> None:
+        for item in [item for item in self._untold if item.text]:
+            self._untold.remove(item)
+            self.added(item)
 
     def _ask_if_due(self) -> None:
         if not self._requests or self._asked or self._feed or (self._requests[0].patient and self.user_active):

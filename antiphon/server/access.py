@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse
 from antiphon.server.client_secrets import PREFIX, ClientSecrets
 
 KEY_PROTOCOL = "openai-insecure-api-key."  # browsers cannot set a header, so they offer the key as a subprotocol
+MAX_KEYS = 2  # among the subprotocols, so that one request cannot try thousands
 
 
 def is_loopback(host: str | None) -> bool:
@@ -35,6 +36,12 @@ class Refusal(Exception):
     def response(self) -> JSONResponse:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
         return JSONResponse({"error": {"type": kind, "code": self.code, "message": str(self)}}, self.status)
+
+
+def refuse(_: HTTPConnection, refusal: Exception) -> JSONResponse:
+    """An app's handler of `Refusal`."""
+    assert isinstance(refusal, Refusal)
+    return refusal.response()
 
 
 class Guard:
@@ -85,5 +92,5 @@ def _offered_keys(request: HTTPConnection) -> list[str]:
         name.removeprefix(KEY_PROTOCOL)
         for name in request.scope.get("subprotocols", [])
         if name.startswith(KEY_PROTOCOL)
-    ]
+    ][:MAX_KEYS]
     return [token.strip(), *protocols] if scheme.lower() == "bearer" else protocols

@@ -144,6 +144,9 @@ class Admission:
             details=details,
             number=applicant.number,
             telephone=applicant.telephone,
+            longest_s=self._settings.max_call_s,
+            idle_s=self._settings.max_idle_s,
+            has_company=lambda: self.calls > 1,
         )
 
     def _options(self, applicant: Applicant) -> Options:

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import HTTPConnection, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.websockets import WebSocket
@@ -23,7 +23,7 @@ from antiphon.engines.pool import Pool
 from antiphon.metrics.prometheus import Series
 from antiphon.rtc.ice import ice_server
 from antiphon.server import bodies, websocket
-from antiphon.server.access import Guard, Refusal, address_of
+from antiphon.server.access import Guard, Refusal, address_of, refuse
 from antiphon.server.admission import Admission, Applicant, details_of
 from antiphon.server.client_secrets import MAX_LENGTH, SecretRequest
 from antiphon.server.observers import prepare_storage, says_yes
@@ -75,10 +75,10 @@ class Gateway:
             Route("/readyz", self._ready),
             Route("/metrics", self._metrics),
             Mount("/v1", routes=api, middleware=[cors]),
-            *Page(settings, self.guard, ice_servers).routes,
+            *Page(settings, self.guard, self.admission, ice_servers).routes,
             *(route for transport in self.transports for route in transport.routes),
         ]
-        self.app = Starlette(routes=routes, exception_handlers={Refusal: _refuse})
+        self.app = Starlette(routes=routes, exception_handlers={Refusal: refuse})
 
     @contextlib.asynccontextmanager
     async def running(self, program: Program) -> AsyncIterator[None]:
@@ -171,8 +171,3 @@ class Gateway:
 async def _alive(_: Request) -> Response:
     """A coroutine, so that it is the event loop that answers."""
     return PlainTextResponse("alive\n")
-
-
-def _refuse(_: HTTPConnection, refusal: Exception) -> Response:
-    assert isinstance(refusal, Refusal)
-    return refusal.response()

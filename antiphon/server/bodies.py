@@ -1,5 +1,6 @@
 """The bodies of HTTP requests, within limits."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
@@ -9,12 +10,13 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
 from antiphon.server.access import Refusal
-from antiphon.server.realtime import refusal
+from antiphon.server.realtime import reading, refusal
 
 Shape = TypeVar("Shape")
 
 MAX_BYTES = 1 << 20
 MAX_PARTS = 4
+WITHIN_S = 30.0  # for each MiB
 
 
 async def read(request: Request) -> bytes:
@@ -53,19 +55,25 @@ async def text_parts(request: Request) -> dict[str, str]:
         await parts.close()
 
 
-def json_object(text: str | bytes) -> dict[str, Any]:
+async def json_object(text: str | bytes) -> dict[str, Any]:
     try:
-        return refusal.parse(text)
+        return await reading.parse(text)
     except refusal.Refusal as error:
         raise Refusal(400, error.code, str(error)) from None
 
 
 async def _stream(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
-    size = 0
+    size, chunks, began = 0, request.stream(), asyncio.get_running_loop().time()
     try:
-        async for chunk in request.stream():
+        while True:
+            async with asyncio.timeout_at(began + WITHIN_S * (1 + (size >> 20))):
+                chunk = await anext(chunks, None)
+            if chunk is None:
+                return
             if (size := size + len(chunk)) > limit:
                 raise Refusal(413, "body_too_large", f"The body is larger than {limit >> 20} MiB.")
             yield chunk
     except ClientDisconnect:
         raise Refusal(400, "invalid_body", "The body was cut off.") from None
+    except TimeoutError:
+        raise Refusal(408, "invalid_body", "The body came too slowly.") from None

@@ -18,17 +18,28 @@ def url_of(listener: socket.socket, *, tls: bool = False) -> str:
     return f"{'wss' if tls else 'ws'}://{_authority(listener)}/v1/realtime"
 
 
-def invitation(settings: Settings, listener: socket.socket, secrets: ClientSecrets) -> str:
-    """The link holds a client secret, never the key, and holds it after the #, which a browser does not send."""
+def link_to_page(settings: Settings, listener: socket.socket, secrets: ClientSecrets, *, signs_in: bool) -> str:
+    """The link holds a client secret, never the key, and holds it after the #, which a browser does not send.
+
+    Without `signs_in` it holds none: output that goes to no terminal is kept in a log, which others can read.
+    """
     own = f"{'https' if settings.tls_cert else 'http'}://{_authority(listener)}"
     if settings.api_key is None:
-        return f"Talk to it: {own}/"
+        return f"{own}/"
     page = (settings.public_url or own).rstrip("/")
-    link = f"{page}/#key={secrets.make(LINK_HOURS * 3600, {})[0]}"
+    return f"{page}/#key={secrets.make(LINK_HOURS * 3600, {})[0]}" if signs_in else f"{page}/"
+
+
+def invitation(settings: Settings, listener: socket.socket, secrets: ClientSecrets, *, signs_in: bool = True) -> str:
+    link = link_to_page(settings, listener, secrets, signs_in=signs_in)
+    if settings.api_key is None:
+        return f"Talk to it: {link}"
+    if not signs_in:
+        return f"Talk to it, with the API key: {link}"
     text = io.StringIO()
     if settings.public_url or not is_loopback(settings.host):
         segno.make(link, error="L").terminal(text, compact=True)
-        if page.startswith("http:"):
+        if link.startswith("http:"):
             print("Browsers on other machines give no microphone without HTTPS: set --tls-cert.", file=text)
     return f"{text.getvalue()}Talk to it, for the next {LINK_HOURS} hours: {link}"
 

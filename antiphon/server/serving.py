@@ -7,16 +7,19 @@ import os
 import signal
 import socket
 import ssl
+import sys
 import time
 from collections.abc import AsyncIterator, Iterator
+from typing import Protocol
 
 import uvicorn
+from starlette.applications import Starlette
 from websockets import http11
 
 from antiphon.dialogue.program import Program
 from antiphon.engines.pool import fetch
 from antiphon.errors import InputError
-from antiphon.server import client_secrets
+from antiphon.server import client_secrets, sockets
 from antiphon.server.access import is_loopback
 from antiphon.server.app import Gateway
 from antiphon.server.invitation import invitation, url_of
@@ -25,6 +28,11 @@ from antiphon.server.websocket import MAX_MESSAGE_BYTES
 from antiphon.settings import Settings
 
 log = logging.getLogger(__name__)
+
+
+class Site(Protocol):
+    app: Starlette
+    settings: Settings
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -60,19 +68,22 @@ def _check_certificate(settings: Settings) -> None:
 
 
 @contextlib.asynccontextmanager
-async def answering(gateway: Gateway, listener: socket.socket) -> AsyncIterator[None]:
+async def answering(site: Site, listener: socket.socket) -> AsyncIterator[None]:
     # asyncio turns Nagle's algorithm off only on sockets that name their protocol, which this one does not.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     http11.MAX_LINE_LENGTH = max(http11.MAX_LINE_LENGTH, client_secrets.MAX_LENGTH + 1000)
     config = uvicorn.Config(
-        gateway.app,
-        ws="websockets-sansio",
+        site.app,
+        http=sockets.Http,
+        h11_max_incomplete_event_size=sockets.MAX_HEAD_BYTES,
+        ws=sockets.WebSocket,
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
-        ssl_certfile=gateway.settings.tls_cert,
-        ssl_keyfile=gateway.settings.tls_key,
-        forwarded_allow_ips=list(gateway.settings.trusted_proxy),
+        ssl_certfile=site.settings.tls_cert,
+        ssl_keyfile=site.settings.tls_key,
+        forwarded_allow_ips=list(site.settings.trusted_proxy),
         lifespan="off",
+        server_header=False,
         log_level="warning",
         timeout_graceful_shutdown=2,
     )
@@ -108,7 +119,7 @@ def serve_until_stopped(settings: Settings, program: Program) -> None:
             print(f"Ready in {time.monotonic() - began:.1f} s at {url_of(listener, tls=bool(settings.tls_cert))}")
             for transport in gateway.transports:
                 print(f"Also at {transport.address}")
-            print(invitation(settings, listener, gateway.guard.secrets), flush=True)
+            print(invitation(settings, listener, gateway.guard.secrets, signs_in=sys.stdout.isatty()), flush=True)
             await terminated.wait()
             if calls := gateway.admission.calls:
                 log.info("Stopping within %.0f s, once the calls have ended: %d now", settings.drain_s, calls)

@@ -6,23 +6,25 @@ import contextlib
 import pydantic_core
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from antiphon.server.inbox import Inbox
 from antiphon.server.racing import first_to_end
 from antiphon.server.realtime import Connection, Terms
 from antiphon.server.realtime.announcer import Json
 
 MAX_MESSAGE_BYTES = 21 << 20  # the protocol's 15 MiB of audio, in base64
 MAX_UNSENT_BYTES = 32 << 20  # a client this far behind has stopped reading, and is cut off
+MAX_UNREAD_BYTES = 20 << 20  # then reading pauses; a microphone sends less while the slowest engine loads
+PARTING_S = 0.5  # for the last messages of either side
 
 
 async def carry(socket: WebSocket, terms: Terms) -> asyncio.Task[None]:
     """Returns when the call is over, with the task that winds its program down."""
-    outbox = Outbox()
+    inbox, outbox = Inbox(MAX_UNREAD_BYTES), Outbox()
     connection = Connection(terms, outbox.put)
     try:
         await socket.accept("realtime" if "realtime" in socket.scope.get("subprotocols", []) else None)
-        await first_to_end(
-            _read(socket, connection), outbox.drain(socket), outbox.overflow(), _hang_up(socket, connection)
-        )
+        ways = _read(socket, inbox), inbox.deliver(connection), outbox.drain(socket)
+        await first_to_end(*ways, outbox.overflow(), _hang_up(socket, connection))
     finally:
         winding_down = connection.close()
     return winding_down
@@ -30,13 +32,19 @@ async def carry(socket: WebSocket, terms: Terms) -> asyncio.Task[None]:
 
 async def _hang_up(socket: WebSocket, connection: Connection) -> None:
     await connection.hung_up.wait()
-    await socket.close(1000, "The agent ended the call.")
+    ending = connection.lifetime.ending
+    with contextlib.suppress(TimeoutError, WebSocketDisconnect, RuntimeError):
+        async with asyncio.timeout(PARTING_S):
+            await socket.close(1008 if ending == "rate_limit_exceeded" else 1000, ending or "The agent ended the call.")
 
 
-async def _read(socket: WebSocket, connection: Connection) -> None:
+async def _read(socket: WebSocket, inbox: Inbox) -> None:
     while (message := await socket.receive())["type"] == "websocket.receive":
-        await connection.receive(message.get("text") or message.get("bytes") or "")
-        await asyncio.sleep(0)  # a flood of messages must not starve the other calls
+        inbox.put(message.pop("text", None) or message.pop("bytes", None) or "")
+        await inbox.room()
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(PARTING_S):
+            await inbox.emptied()
 
 
 class Outbox:

@@ -3,6 +3,7 @@
 import { openMicrophone } from "./microphone.js";
 import { Problem } from "./problems.js";
 import { Recording } from "./recording.js";
+import { request } from "./server.js";
 import { Sound } from "./sound.js";
 import { NoPath, WebRtcLine } from "./webrtc.js";
 import { WebSocketLine } from "./websocket.js";
@@ -119,11 +120,9 @@ export class Call {
     try {
       await this.#dial(WebSocketLine);
     } catch {
-      // A browser hides why a WebSocket was refused. An offer is refused for the same reasons, and its answer can be read.
-      if (window.RTCPeerConnection && !this.ended) {
-        const probe = new WebRtcLine(this.#terms);
-        await probe.offer().finally(() => probe.close());
-      }
+      // A browser hides why a WebSocket was refused, so the server is asked.
+      const query = new URLSearchParams({ model: this.#terms.session.model ?? "" });
+      if (!this.ended) await request(`page/admission?${query}`, "");
       throw new Problem("blocked");
     }
   }

@@ -3,6 +3,7 @@
 import asyncio
 
 from antiphon.audio import Audio
+from antiphon.dialogue.driver import BLOCK_S
 from antiphon.dialogue.hearing.ear import Ear
 from antiphon.dialogue.hearing.meaning import words_of
 from antiphon.dialogue.hearing.scribe import deadline
@@ -12,18 +13,17 @@ from antiphon.dialogue.history import Item
 from antiphon.engines import Engines
 from antiphon.engines.worker import Urgency
 
-HOPS_AT_ONCE = 25  # between chances for other calls to run
-
 
 async def transcribe(audio: Audio, engines: Engines, language: str) -> Item:
     ear, tongue = Ear(engines.vad), Tongue()
     tongue.setting = language
     utterance = Utterance(tongue)
-    for hop in ear.hops(audio):
-        ear.voicing.push(hop, wary=False)
-        utterance.add(hop, voiced=ear.voicing.on)
-        if utterance.hops % HOPS_AT_ONCE == 0:
-            await asyncio.sleep(0)
+    block = round(BLOCK_S * audio.rate)
+    for start in range(0, len(audio.samples), block):
+        for hop in ear.hops(Audio(audio.samples[start : start + block], audio.rate)):
+            ear.voicing.push(hop, wary=False)
+            utterance.add(hop, voiced=ear.voicing.on)
+        await asyncio.sleep(0)
     async with deadline(utterance):
         transcript, _ = await utterance.recognise(engines.asr, Urgency.NOW)
     return Item(

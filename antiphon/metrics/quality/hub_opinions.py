@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import constants
 
 from antiphon.errors import ModelError, describe
 from antiphon.metrics.quality.clips import mean_over_turns
@@ -40,6 +41,8 @@ def _load(source: str, entry: str) -> Any:
     local = Path(source).is_dir()
     if not local and not re.fullmatch(r"[\w-]+/[\w.-]+:\S+", source):
         raise ModelError(f"{source} is neither a folder nor a repository written as OWNER/NAME:TAG")
+    if not local and constants.HF_HUB_OFFLINE and not Path(torch.hub.get_dir(), re.sub("[/:]", "_", source)).is_dir():
+        raise ModelError(f"{source} has not been downloaded, and downloads are off")
     torch.set_grad_enabled(False)
     try:
         with contextlib.redirect_stdout(sys.stderr):  # the command's output may be JSON

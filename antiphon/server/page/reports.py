@@ -1,14 +1,16 @@
 """A call's report, made from the timeline and audio that the page itself holds, so that the server need keep neither.
 
-It is `antiphon analyze`, in a process of its own that gives way to the calls.
+It is `antiphon analyze`, in a process of its own that gives way to the calls and downloads nothing.
 """
 
 import asyncio
+import contextlib
 import json
 import os
 import sys
 import tempfile
 from asyncio.subprocess import PIPE
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +42,9 @@ class Reports:
                 parts = await asyncio.wait_for(bodies.form(request, MAX_BYTES), UPLOAD_S)
                 given = {name: await part.read() for name, part in parts.items() if isinstance(part, UploadFile)}
                 await parts.close()
-                with tempfile.TemporaryDirectory(prefix="antiphon-") as folder:
-                    await asyncio.to_thread(_write, Path(folder), given.get("timeline", b""), given.get("audio", b""))
-                    return await self._analyze(Path(folder), quality=says_yes(request.query_params, "quality"))
+                with _in_memory("call.jsonl", "call.flac", "call.html") as folder:
+                    await asyncio.to_thread(_write, folder, given.get("timeline", b""), given.get("audio", b""))
+                    return await self._analyze(folder, quality=says_yes(request.query_params, "quality"))
         except TimeoutError:
             raise Refusal(504, "report_failed", "The report took too long.") from None
 
@@ -57,6 +59,7 @@ class Reports:
             "call.jsonl",
             *flags,
             cwd=folder,
+            env=os.environ | {"HF_HUB_OFFLINE": "1"},
             stdout=PIPE,
             stderr=PIPE,
         )
@@ -75,7 +78,20 @@ class Reports:
         return JSONResponse({"figures": json.loads(figures), "html": page})
 
 
+@contextlib.contextmanager
+def _in_memory(*names: str) -> Iterator[Path]:
+    """A folder of links to files in memory, so that not even a crash leaves a call on a disk. Only Linux has those."""
+    with tempfile.TemporaryDirectory(prefix="antiphon-") as folder, contextlib.ExitStack() as exits:
+        if sys.platform == "linux":
+            for name in names:
+                exits.callback(os.close, descriptor := os.memfd_create(name))
+                Path(folder, name).symlink_to(f"/proc/{os.getpid()}/fd/{descriptor}")
+        yield Path(folder)
+
+
 def _write(folder: Path, timeline: bytes, audio: bytes) -> None:
     (folder / "call.jsonl").write_bytes(timeline)
     if frames := len(audio) // 4:
         soundfile.write(folder / "call.flac", np.frombuffer(audio, "<i2", 2 * frames).reshape(-1, 2), RATE)
+    else:
+        (folder / "call.flac").unlink(missing_ok=True)

@@ -1,49 +1,39 @@
-"""The page's files, its configuration, and the ratings and reports that it sends."""
+"""The page's configuration, and the ratings and reports that it sends."""
 
 import asyncio
 from collections.abc import Sequence
-from importlib.resources import files
-from pathlib import Path
 
 from aiortc import RTCIceServer
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
-from starlette.types import Scope
+from starlette.routing import BaseRoute, Route
 
 from antiphon.errors import InputError
 from antiphon.metrics import latency, ratings
 from antiphon.metrics.report import people
 from antiphon.server import bodies
-from antiphon.server.access import Guard, Refusal
+from antiphon.server.access import Guard, Refusal, address_of
+from antiphon.server.admission import Admission, Applicant
+from antiphon.server.page.files import file_routes
 from antiphon.server.page.reports import MAX_AUDIO_S, Reports
 from antiphon.settings import Settings
 
-_FOLDER = Path(str(files("antiphon.clients") / "web"))
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
-}
-
 
 class Page:
-    def __init__(self, settings: Settings, guard: Guard, ice_servers: Sequence[RTCIceServer]) -> None:
+    def __init__(
+        self, settings: Settings, guard: Guard, admission: Admission, ice_servers: Sequence[RTCIceServer]
+    ) -> None:
         self._settings, self._guard, self._ice_servers = settings, guard, ice_servers
+        self._admission = admission
         self._reports = Reports(settings.machine.cache)
         self._questions = ratings.questions(settings.rating_question)
         self.routes: list[BaseRoute] = [
-            Route("/", self._index),
+            *file_routes("index.html"),
             Route("/page/config", self._config),
+            Route("/page/admission", self._would_admit, methods=["POST"]),
             Route("/page/ratings", self._rate, methods=["POST"]),
             Route("/page/report", self._report, methods=["POST"]),
-            Mount("/static", _Revalidated(directory=_FOLDER)),
         ]
-
-    def _index(self, _: Request) -> Response:
-        return Response((_FOLDER / "index.html").read_bytes(), headers=_HEADERS, media_type="text/html")
 
     async def _config(self, request: Request) -> Response:
         self._guard.caller(request)
@@ -67,6 +57,12 @@ class Page:
             headers={"Cache-Control": "no-store"},
         )
 
+    async def _would_admit(self, request: Request) -> Response:
+        """Repeats the refusal of a WebSocket, which a browser hides. That one has been counted already."""
+        sessions = [self._guard.caller(request)]
+        async with self._admission.admit(Applicant(address_of(request), request.query_params, sessions)):
+            return Response(status_code=204)
+
     async def _rate(self, request: Request) -> Response:
         self._guard.caller(request)
         rating = await bodies.validated(request, ratings.RATING)
@@ -82,12 +78,3 @@ class Page:
     async def _report(self, request: Request) -> Response:
         self._guard.caller(request)
         return await self._reports.make(request)
-
-
-class _Revalidated(StaticFiles):
-    """Or a browser would mix the files of two releases."""
-
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers.update(_HEADERS)
-        return response

@@ -1,6 +1,8 @@
 """One client's requests, checked and carried out on its call. A bad one gets an error, and the call goes on."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -21,13 +23,17 @@ from antiphon.errors import EngineError, ModelError
 from antiphon.server.realtime import requests
 from antiphon.server.realtime.announcer import Announcer, Json
 from antiphon.server.realtime.commentary import Commentary
-from antiphon.server.realtime.items import Items, decode_base64
+from antiphon.server.realtime.items import Items
+from antiphon.server.realtime.lifetime import Lifetime
 from antiphon.server.realtime.output_buffer import OutputBuffer
-from antiphon.server.realtime.refusal import Refusal, explain, parse
+from antiphon.server.realtime.reading import PIECE, decode_audio, decode_base64, parse
+from antiphon.server.realtime.refusal import Refusal, explain
 from antiphon.server.realtime.session import Session
+from antiphon.server.realtime.share import Share
 
 MIN_COMMIT_S = 0.085  # the protocol's 100 ms, less what the resampler and a part-filled hop hold back
 MAX_BUFFER_S = 3600
+MAX_EVENT_ID = 512
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,15 @@ class Terms:
     details: Mapping[str, str] = field(default_factory=dict)
     number: str = ""  # the caller's, from a telephone transport
     telephone: Telephone | None = None
+    longest_s: float = math.inf
+    idle_s: float = math.inf
+    has_company: Callable[[], bool] = lambda: False  # of other calls
 
 
 class Connection:
     def __init__(self, terms: Terms, send: Callable[[Json], None], output_rate: int | None = None) -> None:
         """With `output_rate`, the transport takes the audio from `output` at its own pace, and no event holds any."""
-        self.hung_up = asyncio.Event()  # by the agent
+        self.hung_up = asyncio.Event()  # by the agent, or at a limit
         self._terms, self._defaults, self._lease, self._session = terms, terms.defaults, terms.lease, terms.session
         history = History()
         self._announcer = Announcer(self._session, history, send, own_events=terms.own_events)
@@ -64,6 +73,9 @@ class Connection:
         self._left: list[Lease] = []  # switched from, and perhaps still making a response
         self.output = OutputBuffer(output_rate, self._announcer) if output_rate else None
         self._commentary = Commentary(terms.opening, self._announcer) if terms.opening else None
+        self._share = Share(terms.has_company)
+        idle_s = math.inf if output_rate else terms.idle_s  # a line with audio of its own knows when it is dead
+        self.lifetime = Lifetime(self._announcer, self.hung_up.set, terms.longest_s, idle_s)
         self._chronicle = Chronicle(self._on_entry, terms.tape)
         self.call = Call(
             self._lease.engines,
@@ -77,31 +89,57 @@ class Connection:
             number=terms.number,
             telephone=terms.telephone,
         )
-        self._items = Items(self.call, self._announcer)
+        self._items = Items(self.call, self._announcer, self._share)
 
     async def receive(self, message: str | bytes) -> None:
+        if self.lifetime.ending:
+            return
         fields: Json = {}
+        began, audio_s = time.thread_time(), 0.0
         try:
-            fields = parse(message)
-            await self._handle(requests.REQUEST.validate_python(fields))
+            fields = await parse(message)
+            if isinstance(request := requests.REQUEST.validate_python(fields), requests.Append):
+                audio_s = await self._append(request.audio)
+            else:
+                await self._handle(request)
         except (ValidationError, Refusal) as error:
             refusal = error if isinstance(error, Refusal) else explain(error, fields.get("type"))
             self._announcer.error("invalid_request_error", refusal.code, str(refusal), refusal.param, _id_of(fields))
             self._terms.on_bad_request()
         except (EngineError, ModelError) as error:
             self._announcer.error("server_error", "engine_failed", str(error), event_id=_id_of(fields))
+        self.lifetime.count_event(audio_s)
+        await self._share.computed(time.thread_time() - began)
 
     async def hear(self, audio: Audio) -> None:
         """From a transport that has a line of its own for audio."""
         if self.call.driver.buffered_s > MAX_BUFFER_S:  # such a client sends all the time, and clears when it needs to
             self.call.driver.clear()
+        await self._hear(audio)
+
+    async def _hear(self, audio: Audio) -> None:
+        self.lifetime.active()
         await self.call.driver.hear(audio)
+        await self._share.heard(audio.seconds)
+
+    async def _append(self, encoded: str) -> float:
+        """Returns the audio's seconds."""
+        data, codec = await decode_base64(encoded), self._decoder.codec
+        if self.call.driver.buffered_s > MAX_BUFFER_S:
+            raise Refusal("input_audio_buffer_full", "The buffer holds an hour of audio; commit or clear it.")
+        if len(encoded) <= PIECE:
+            await self._hear(self._decoder.push(data))
+        else:
+            async for audio in decode_audio(data, self._decoder):
+                await self._hear(audio)
+        return len(data) / codec.sample_bytes / codec.rate
 
     def too_long_to_send(self) -> None:
         self._announcer.error("server_error", "event_too_long", "An event was longer than this transport carries.")
 
     def close(self) -> asyncio.Task[None]:
         """To be called once. The task ends when the program's tools and hooks have."""
+        self.lifetime.close()
         for lease in (self._lease, *self._left):
             lease.release()
         return self.call.close()
@@ -112,6 +150,7 @@ class Connection:
 
     def _on_entry(self, entry: timeline.Entry) -> None:
         self._terms.write(entry)
+        self._share.note(entry)
         self._announcer.metrics(entry)
         if self._commentary:
             self._commentary(entry)
@@ -132,13 +171,10 @@ class Connection:
                 self.hung_up.set()
 
     async def _handle(self, request: requests.Request) -> None:
+        if isinstance(request, requests.Commit | requests.CreateResponse):
+            await self._share.ask()
         driver = self.call.driver
         match request:
-            case requests.Append():
-                data = decode_base64(request.audio)
-                if driver.buffered_s > MAX_BUFFER_S:
-                    raise Refusal("input_audio_buffer_full", "The buffer holds an hour of audio; commit or clear it.")
-                await driver.hear(self._decoder.push(data))
             case requests.UpdateSession():
                 await self._update_session(request.session)
             case requests.Commit():
@@ -224,4 +260,5 @@ class Connection:
 
 
 def _id_of(fields: Json) -> str | None:
-    return fields["event_id"] if isinstance(fields.get("event_id"), str) else None
+    given = fields.get("event_id")
+    return given[:MAX_EVENT_ID] if isinstance(given, str) else None

@@ -1,10 +1,12 @@
 """A client's requests about the items of its conversation."""
 
+import asyncio
 import base64
 from collections import deque
 from collections.abc import Sequence
 
 from antiphon.audio import Audio, join
+from antiphon.audio.codecs import Decoder
 from antiphon.dialogue import events
 from antiphon.dialogue.call import Call
 from antiphon.dialogue.failures import for_the_client
@@ -14,19 +16,14 @@ from antiphon.engines.llm import Message, ToolCall
 from antiphon.errors import EngineError
 from antiphon.server.realtime import requests
 from antiphon.server.realtime.announcer import Announcer, describe_item
+from antiphon.server.realtime.reading import decode_audio, decode_base64
 from antiphon.server.realtime.refusal import Refusal
-
-
-def decode_base64(encoded: str) -> bytes:
-    try:
-        return base64.b64decode(encoded, validate=True)
-    except ValueError:
-        raise Refusal("invalid_value", "audio is not base64.", "audio") from None
+from antiphon.server.realtime.share import Share
 
 
 class Items:
-    def __init__(self, call: Call, announcer: Announcer) -> None:
-        self._call, self._history, self._announcer = call, call.history, announcer
+    def __init__(self, call: Call, announcer: Announcer, share: Share) -> None:
+        self._call, self._history, self._announcer, self._share = call, call.history, announcer, share
         self._withdrawn: deque[str] = deque(maxlen=16)  # a client may act on an item before it hears that it has gone
 
     def notice(self, event: events.Event) -> None:
@@ -55,6 +52,7 @@ class Items:
         """What one response sees in place of the history."""
         items: list[Item] = []
         for entry in given:
+            await asyncio.sleep(0)  # each may be looked for in the whole history
             if isinstance(entry, requests.Reference):
                 items.append(self._find(entry.id, "invalid_value"))
             else:
@@ -123,11 +121,19 @@ class Items:
         texts = [text for part in given.content if (text := part.words)]
         if given.role != "user" or not sounds:
             return Item(given.role, " ".join(texts))
-        session = self._announcer.session
-        codec, recordings = session.audio.input.codec, map(decode_base64, sounds)
-        samples = join(codec.decode(data[: len(data) - len(data) % codec.sample_bytes]).samples for data in recordings)
+        codec = self._announcer.session.audio.input.codec
+        samples = join(
+            [
+                piece.samples
+                for sound in sounds
+                async for piece in decode_audio(await decode_base64(sound), Decoder(codec))
+            ]
+        )
+        recording = Audio(samples, codec.rate)
+        await self._share.ask()
+        await self._share.heard(recording.seconds)
         try:
-            item = await transcribe(Audio(samples, codec.rate), self._call.engines, self._call.language_setting)
+            item = await transcribe(recording, self._call.engines, self._call.language_setting)
         except Exception as error:
             raise EngineError(for_the_client(error)) from error
         item.text = " ".join([*texts, item.text]).strip()

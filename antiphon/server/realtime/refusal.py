@@ -1,8 +1,5 @@
 """A request that cannot be carried out, and the error that the client gets for it."""
 
-from typing import Any
-
-import pydantic_core
 from pydantic import ValidationError
 
 from antiphon.server.realtime.session import Session
@@ -12,16 +9,6 @@ class Refusal(Exception):
     def __init__(self, code: str, message: str, param: str | None = None) -> None:
         super().__init__(message)
         self.code, self.param = code, param
-
-
-def parse(message: str | bytes) -> dict[str, Any]:
-    try:
-        fields = pydantic_core.from_json(message)  # it refuses deep nesting, where `json` runs out of stack
-    except ValueError as error:
-        raise Refusal("invalid_json", f"The message is not JSON: {error}.") from None
-    if not isinstance(fields, dict):
-        raise Refusal("invalid_event", "An event must be a JSON object.")
-    return fields
 
 
 def explain(error: ValidationError, kind: object) -> Refusal:

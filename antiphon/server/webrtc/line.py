@@ -10,6 +10,7 @@ from aiortc import RTCDataChannel, RTCIceServer, RTCSessionDescription
 from antiphon.audio import Audio
 from antiphon.rtc import opus
 from antiphon.rtc.peer import CHANNEL, Peer
+from antiphon.server.inbox import Inbox
 from antiphon.server.pacing import beats
 from antiphon.server.racing import first_to_end
 from antiphon.server.realtime import Connection, Terms
@@ -31,9 +32,9 @@ class Line:
         self._channel: RTCDataChannel | None = None
         self._has_channel = asyncio.Event()
         self._heard: asyncio.Queue[Audio] = asyncio.Queue()
-        self._messages: asyncio.Queue[str | bytes] = asyncio.Queue()
+        self._inbox = Inbox(MAX_WAITING_BYTES)
         self._unsent: list[str] = []
-        self._unread_bytes = self._unsent_bytes = 0
+        self._unsent_bytes = 0
         self._unheard_s = 0.0
         self._listening = False
         self._connection: Connection | None = None
@@ -65,7 +66,7 @@ class Line:
             await asyncio.wait_for(self._has_channel.wait(), CHANNEL_S)
         connection = self._connection = Connection(terms, self._send, output_rate=opus.RATE)
         self._listening = True
-        ways = self._hear(connection), self._read(connection), self._speak(connection)
+        ways = self._hear(connection), self._inbox.deliver(connection), self._speak(connection)
         await first_to_end(*ways, connection.hung_up.wait(), self._peer.gone())
 
     async def _hear(self, connection: Connection) -> None:
@@ -74,13 +75,6 @@ class Line:
             self._unheard_s -= audio.seconds
             await connection.hear(audio)
             await asyncio.sleep(0)  # a flood must not starve the other calls
-
-    async def _read(self, connection: Connection) -> None:
-        while True:
-            message = await self._messages.get()
-            self._unread_bytes -= len(message) + 100
-            await connection.receive(message)
-            await asyncio.sleep(0)
 
     async def _speak(self, connection: Connection) -> None:
         assert connection.output
@@ -104,11 +98,10 @@ class Line:
                 self._transmit(channel, self._unsent.pop(0))
 
     def _on_message(self, message: str | bytes) -> None:
-        self._unread_bytes += len(message) + 100  # an empty one takes room too
-        if self._unread_bytes > MAX_WAITING_BYTES:
+        if self._inbox.full:
             self.ended.set()
         else:
-            self._messages.put_nowait(message)
+            self._inbox.put(message)
 
     def _send(self, event: Json) -> None:
         message = pydantic_core.to_json(event).decode()

@@ -8,6 +8,7 @@ from aiortc.sdp import SessionDescription
 from antiphon.server.access import Refusal
 
 MAX_LINES_OF_MEDIA, MAX_CANDIDATES = 4, 32
+MAX_CHARACTERS = 64 << 10  # a browser's offer with video has about 7,000
 
 
 def malformed(cause: str) -> Refusal:
@@ -16,6 +17,8 @@ def malformed(cause: str) -> Refusal:
 
 def checked(sdp: str, *, reaches_out: bool) -> RTCSessionDescription:
     """Without `reaches_out`, the server sends to no address but those from which the caller's own checks come."""
+    if len(sdp) > MAX_CHARACTERS:
+        raise malformed(f"it is longer than {MAX_CHARACTERS >> 10} KiB")
     try:
         media = SessionDescription.parse(sdp).media
     except Exception:  # aiortc's parser fails in many ways, assertions among them

@@ -31,7 +31,8 @@ class Calls(Transport):
             sessions = [self.guard.caller(request)]
             if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
                 parts = await bodies.text_parts(request)
-                sdp, sessions = parts.get("sdp", ""), [*sessions, bodies.json_object(parts.get("session", "{}"))]
+                sdp = parts.get("sdp", "")
+                sessions.append(await bodies.json_object(parts.get("session", "{}")))
             else:
                 sdp = (await bodies.read(request)).decode(errors="replace")
             address = address_of(request)

@@ -64,6 +64,7 @@ class Transport(transport.Transport):
             return
         await socket.accept()
         incoming = messages(socket, self._count_malformed)
+        greeted = False
         async for received in incoming:
             if received.event == "start" and received.start:
                 with contextlib.suppress(Refusal), self.admission.counting_refusals():
@@ -71,9 +72,10 @@ class Transport(transport.Transport):
                         stream = Stream(terms, received.stream_sid, self._count_malformed)
                         self.admission.see_out(await stream.carry(socket, incoming))
                 break
-            if received.event != "connected":
+            if received.event != "connected" or greeted:
                 self._count_malformed()
                 break
+            greeted = True
         with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # Twilio may have closed it first
             await socket.close()
 

@@ -18,6 +18,7 @@ from antiphon.server.websocket import Outbox
 
 SESSION = {"audio": {side: {"format": {"type": FORMAT}} for side in ("input", "output")}}
 LAST_MARK_WITHIN_S = 5.0
+MAX_CHARACTERS = 64 << 10  # Twilio's own messages have a few hundred
 
 _CODEC = CODECS[FORMAT]
 
@@ -33,7 +34,9 @@ async def messages(socket: WebSocket, on_malformed: Callable[[], None]) -> Async
                 frame = await socket.receive()
             if frame["type"] != "websocket.receive":
                 return
-            received = Message.model_validate_json(frame.get("text") or "")
+            if len(text := frame.get("text") or "") > MAX_CHARACTERS:
+                raise ValueError("too long to parse")
+            received = Message.model_validate_json(text)
         except TimeoutError:
             return
         except ValueError:
