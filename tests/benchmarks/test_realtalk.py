@@ -141,6 +141,7 @@ def test_an_intent_is_read(reply, intent):
 def test_values_are_split_as_their_language_needs():
     assert answers.read_values("日期是：[周一，周二 周一、周三。]", "日期", "zh") == {"周一", "周二", "周三"}
     assert answers.read_values('City is: New York; "Rome".', "city", "en") == {"new york", "rome"}
+    assert answers.read_values('The slot "city" in "go there" is "Rome".', "city", "en") == {"rome"}
     assert answers.read_values("I cannot say.", "city", "en") is None
 
 

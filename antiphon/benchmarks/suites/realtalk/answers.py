@@ -26,10 +26,11 @@ def read_intent(reply: str, choices: Sequence[str]) -> str | None:
 
 
 def read_values(reply: str, slot: str, language: Language) -> set[str] | None:
-    """None if the reply has no list in brackets, and no words that give the slot a value."""
+    """None if the reply has no list in brackets, no value after the slot's name, and none in quotes at its end."""
     opening = rf"{re.escape(slot)}[\"”*\s]*(?:是|为|is\b|:|：)[\s:：]*"
     listed = r"[\[【]([^\[\]【】]*)[\]】]"
-    for pattern in (opening + listed, listed, opening + r"([^\n。]+)"):
+    quoted = r"[\"“]([^\"“”]*)[\"”][\s.。]*$"
+    for pattern in (opening + listed, listed, opening + r"([^\n。]+)", rf"(?:^|是|\bis\b)[\s:：]*{quoted}"):
         if found := re.search(pattern, reply, re.IGNORECASE):
             return values([found[1]], language)
     return None

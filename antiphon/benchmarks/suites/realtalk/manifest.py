@@ -6,9 +6,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from antiphon.benchmarks.suites.realtalk.utterances import Disfluency, Role, Turn, Utterance, marked_turn, subset_of
+from antiphon.benchmarks.suites.realtalk.utterances import (
+    Disfluency,
+    Language,
+    Role,
+    Turn,
+    Utterance,
+    marked_turn,
+    subset_of,
+)
 from antiphon.errors import InputError
-from antiphon.languages import is_unspaced
+from antiphon.languages import is_unspaced, written_words
 from antiphon.tables import AudioPath, Row, read_table
 
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -65,7 +73,7 @@ def utterances(lines: Sequence[Line]) -> Iterator[Utterance]:
     intents = sorted({line.intent for line in lines if line.intent})
     for name, own in dialogues.items():
         turns, multi_domain = [line.turn() for line in own], any(line.domains == "multi" for line in own)
-        language: Literal["en", "zh"] = "zh" if any(is_unspaced(line.text) for line in own) else "en"
+        language = _language(own)
         for place, line in enumerate(own):
             yield Utterance(
                 id=f"{name}-{place + 1}",
@@ -80,3 +88,9 @@ def utterances(lines: Sequence[Line]) -> Iterator[Utterance]:
                 age=line.age,
                 region=line.region,
             )
+
+
+def _language(lines: Sequence[Line]) -> Language:
+    """That of most words, so that one Chinese name does not change it."""
+    words = [word for line in lines for word in written_words(line.text)]
+    return "zh" if 2 * sum(map(is_unspaced, words)) > len(words) else "en"
