@@ -62,6 +62,16 @@ def test_a_tier_keeps_its_points_and_overall_is_the_mean_of_the_tiers(played):
         assert rows["overall", system] == approx(fmean(rows[t, system] for t in TIERS if (t, system) in rows))
 
 
+def test_one_number_gives_no_interval_and_several_do():
+    def games(numbers):
+        places = [{"tier": tier, "number": str(number)} for number in range(numbers) for tier in TIERS]
+        return [Game(held("a", **at), held("b", **at), float(place % 4 > 0)) for place, at in enumerate(places)]
+
+    assert {estimate.low for estimate in standings(games(1), 32, 0).values()} == {None}
+    overall = standings(games(8), 32, 0)["tier", "overall", "a"]
+    assert 1000 < overall.low < overall.value < overall.high
+
+
 def test_the_published_ratings_obey_the_same_rules():
     people = published.PEOPLES_ELO
     for column in (*people.values(), *published.JUDGES_ELO.values()):

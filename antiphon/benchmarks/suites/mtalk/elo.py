@@ -34,7 +34,7 @@ def standings(games: Sequence[Game], k: float, seed: int) -> dict[Row, Estimate]
     of_dialogue: defaultdict[str, list[Game]] = defaultdict(list)
     played: Counter[Row] = Counter()
     for game in games:
-        of_dialogue[game.first.id].append(game)
+        of_dialogue[game.first.number].append(game)  # its tiers share their words, and are drawn together
         for side in (game.first, game.second):
             played.update((*part, side.system) for part in [("tier", OVERALL), *_parts(game)])
     dialogues = [of_dialogue[name] for name in sorted(of_dialogue)]
@@ -52,8 +52,9 @@ def _ratings(dialogues: Sequence[Sequence[Game]], k: float) -> dict[Row, float]:
     """Each tier and scenario is an arena of its own. Overall is the mean of the tiers in which a system played."""
     parts: defaultdict[tuple[str, str], list[Game]] = defaultdict(list)
     for games in dialogues:
-        for part in _parts(games[0]):
-            parts[part] += games
+        for game in games:
+            for part in _parts(game):
+                parts[part].append(game)
     rows = {(*part, system): rating for part, games in parts.items() for system, rating in elo(games, k).items()}
     tiers: defaultdict[str, list[float]] = defaultdict(list)
     for (kind, _, system), rating in rows.items():

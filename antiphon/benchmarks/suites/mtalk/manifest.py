@@ -46,6 +46,6 @@ def _script(tier: Tier, number: str, turns: dict[int, Turn]) -> Script:
     lines = {row.turn: Line(row.text or None, row.file) for row in rows}
     questions = in_order(lines, f"{rows[0].place}: the {tier} dialogue {number!r}")
     if len(scenarios := {row.scenario for row in rows} - {""}) > 1:
-        raise InputError(f"{rows[0].place}: the {tier} dialogue {number!r} is in more than one scenario")
+        raise InputError(f"{rows[0].place}: the {tier} dialogue {number!r} has the scenarios {sorted(scenarios)}")
     cues = (row.cue or ("" if row.condition == "plain" else row.condition) for row in rows)
     return Script(tier, number, next(iter(scenarios), ""), questions, "; ".join(filter(None, dict.fromkeys(cues))))
