@@ -14,6 +14,7 @@ from antiphon.benchmarks.report import as_html, as_json, as_text
 from antiphon.benchmarks.runs import Run, write_text
 from antiphon.benchmarks.runs.journal import PLAN
 from antiphon.benchmarks.suite import Suite
+from antiphon.cli.arena import add_arena
 from antiphon.cli.commands import settings_from
 from antiphon.cli.flags import Commands, Parser, add_flags, command, group
 from antiphon.cli.own_server import target
@@ -40,7 +41,7 @@ def _suites_needed(arguments: Sequence[str]) -> list[str]:
     match arguments:
         case ["run" | "score", name, *_] if name in suites.names():
             return [name]
-        case ["compare" | "synth", *_]:
+        case ["compare" | "synth" | "arena", *_]:
             return []
     return suites.names()
 
@@ -58,6 +59,7 @@ def _build_parser(names: Sequence[str]) -> Parser:
     _report_flags(compare, "write scores.json and report.html here")
 
     add_synth_flags(command(top, "synth", "make a spoken set from texts", synth, (*ENGINE_SETTINGS, "threads")))
+    add_arena(top)
     for name in names:
         _add_suite(name, top, running, rescoring)
     return parser
