@@ -181,7 +181,7 @@ def _read(file: Path | None) -> dict[str, Any]:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file}: not TOML in UTF-8: {error}") from error
     settings = {name.lower().replace("-", "_"): value for name, value in table.items()}
     if unknown := settings.keys() - Settings.model_fields.keys():

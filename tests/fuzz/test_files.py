@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from hypothesis import example
 from hypothesis import strategies as st
 
 from antiphon import settings
@@ -72,5 +73,7 @@ def test_tables(reading, file):
 
 
 @fuzz(30, garbled(SETTINGS))
+@example(b"port = " + b"[" * 5000)
+@example(b"port = " + b"9" * 5000)
 def test_settings(reading, data):
     reading("a.toml", data, lambda path: settings.load({}, path))
