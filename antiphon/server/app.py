@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import pkgutil
 from collections.abc import AsyncIterator
 from dataclasses import replace
@@ -28,6 +27,7 @@ from antiphon.server.admission import Admission, Applicant, details_of
 from antiphon.server.client_secrets import MAX_LENGTH, SecretRequest
 from antiphon.server.observers import prepare_storage, says_yes
 from antiphon.server.page.routes import Page
+from antiphon.server.sweeper import Sweeper
 from antiphon.server.transport import GOODBYE_S, Transport
 from antiphon.server.webrtc.routes import Calls
 from antiphon.settings import Settings
@@ -87,8 +87,7 @@ class Gateway:
         pool = Pool(settings.menu, settings.machine, settings.language, settings.memory_budget_mb)
         async with mcp.connected(settings.mcp) as remote_tools, pool:
             tools = by_name([*program.tools.values(), *remote_tools, *[END_CALL] * settings.end_call])
-            gc.freeze()  # a full collection over all that was imported would stall the audio
-            self.admission.program = replace(program, tools=tools)
+            self.admission.program = replace(program, tools=tools, on_end=[*program.on_end, Sweeper().note])
             async with self.carrying_calls():
                 self.admission.pool = pool  # calls are admitted only while every transport is up
                 try:

@@ -13,8 +13,9 @@ import pytest
 from antiphon.dialogue.options import Options
 from antiphon.dialogue.program import Program, hooks
 from antiphon.engines import worker
+from antiphon.server import sweeper
 from tests import scripted
-from tests.phone import Phone
+from tests.phone import Phone, calling
 from tests.scenes import counting
 from tests.servers import eventually
 
@@ -50,6 +51,18 @@ async def test_tasks_threads_sockets_and_calls_go_though_each_calls_last_hook_ha
     await eventually(lambda: asyncio.all_tasks() <= tasks and psutil.Process().num_fds() <= files)
     gc.collect()
     assert len(hung) == 40 and not handles and set(threading.enumerate()) <= threads
+
+
+@pytest.mark.looptime
+async def test_one_collection_follows_calls_that_end_together(monkeypatch):
+    collections = []
+    monkeypatch.setattr(sweeper, "gc", SimpleNamespace(freeze=list, collect=lambda: collections.append(1)))
+    program = Program(on_end=[sweeper.Sweeper().note])
+    for expected in 1, 2:
+        async with calling(program=program), calling(program=program):
+            pass
+        await asyncio.sleep(2 * sweeper.SWEEP_AFTER_S)
+        assert len(collections) == expected
 
 
 @pytest.mark.looptime
