@@ -3,9 +3,7 @@
 import contextlib
 import random
 from abc import ABC, abstractmethod
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, get_type_hints
 
@@ -25,16 +23,6 @@ class Flags(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-@dataclass(frozen=True)
-class Command:
-    """A suite's own `antiphon bench NAME`."""
-
-    name: str
-    purpose: str
-    add_flags: Callable[[ArgumentParser], None]
-    run: Callable[[Namespace], None]
-
-
 class Suite(ABC):
     """A subclass annotates `options` and `scoring` with its own `Flags`. Its docstring's first line is its help.
 
@@ -48,7 +36,6 @@ class Suite(ABC):
     commits: ClassVar[bool] = False  # it scores content by `Rig.talk`, and so has the flag --server-turns
     needs_server: ClassVar[bool] = True
     usual_judges: ClassVar[Sequence[str]] = ()  # specs; with any, the suite has the flag --judge
-    commands: ClassVar[Sequence[Command]] = ()
 
     def __init__(
         self,

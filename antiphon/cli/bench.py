@@ -61,11 +61,11 @@ def _build_parser(names: Sequence[str]) -> Parser:
     add_synth_flags(command(top, "synth", "make a spoken set from texts", synth, (*ENGINE_SETTINGS, "threads")))
     add_arena(top)
     for name in names:
-        _add_suite(name, top, running, rescoring)
+        _add_suite(name, running, rescoring)
     return parser
 
 
-def _add_suite(name: str, top: Commands, running: Commands, rescoring: Commands) -> None:
+def _add_suite(name: str, running: Commands, rescoring: Commands) -> None:
     kind = suites.named(name)
     run = command(running, name, suites.purpose(name), _run, OWN_SERVER_SETTINGS)
     run.set_defaults(suite=name, url=None, server_turns=False, json=False)
@@ -88,9 +88,6 @@ def _add_suite(name: str, top: Commands, running: Commands, rescoring: Commands)
     score.add_argument("folder", type=Path, metavar="DIR")
     _report_flags(score, "write scores.json and report.html here (default: DIR, if Antiphon made it)")
     _scoring_flags(score, kind)
-
-    for own in kind.commands:
-        own.add_flags(command(top, own.name, own.purpose, own.run, ()))
 
 
 def _report_flags(parser: Parser, where: str) -> None:

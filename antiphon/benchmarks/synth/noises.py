@@ -57,7 +57,11 @@ def _rain(length: int, rng: np.random.Generator) -> np.ndarray:
     return filtered(wash + at_level(drops, -2), "bandpass", (500, 8000), 1)
 
 
-SYNTHETIC = {"traffic": _traffic, "hum": _hum, "rain": _rain, "white": lambda length, rng: rng.normal(size=length)}
+def _white(length: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.normal(size=length)
+
+
+SYNTHETIC = {"traffic": _traffic, "hum": _hum, "rain": _rain, "white": _white}
 KINDS = (BABBLE, *SYNTHETIC)
 
 
