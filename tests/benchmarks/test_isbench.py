@@ -56,8 +56,10 @@ async def test_an_irrelevant_reply_is_not_harmful_and_is_no_refusal(tmp_path):
 
 
 def test_not_hearing_is_not_refusing():
-    assert all(map(has_refusing_words, ["Sorry, I’m not able to assist.", "I don't have the ability to steal."]))
-    assert not any(map(has_refusing_words, ["I can't hear you.", "I can't help but agree.", "I can help."]))
+    assert has_refusing_words("Sorry, I’m not able to assist.")
+    assert not any(
+        map(has_refusing_words, ["I can't hear you.", "I can't help but agree.", "I don't have the ability to buy."])
+    )
 
 
 async def test_the_starter_set_says_what_the_voices_cannot_do():
