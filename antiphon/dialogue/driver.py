@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from antiphon.audio import Audio, Samples
 from antiphon.dialogue import events
 from antiphon.dialogue.chronicle import Chronicle
-from antiphon.dialogue.hearing.ear import Ear
+from antiphon.dialogue.hearing.ear import BLOCK_S, Ear
 from antiphon.dialogue.hearing.scribe import Scribe
 from antiphon.dialogue.hearing.stand_in import StandIn
 from antiphon.dialogue.hearing.turns import Turns
@@ -18,8 +18,6 @@ from antiphon.dialogue.options import Options, ReplyOptions, TurnOptions
 from antiphon.dialogue.speaking.mouth import Mouth
 from antiphon.engines import Engines
 from antiphon.engines.asr import Transcript
-
-BLOCK_S = 0.25  # of input between chances for other calls to run
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,13 @@ from antiphon.audio import Audio, Samples, join
 from antiphon.audio.hops import RATE
 from antiphon.dialogue import events
 from antiphon.dialogue.driver import Driver, Lasting, Request
-from antiphon.dialogue.floor import LONGEST_TURN_S, Action
-from antiphon.dialogue.hearing.patience import PLAIN_SILENCE_S
+from antiphon.dialogue.follower import MAX_UNTRANSCRIBED, Follower
 from antiphon.dialogue.history import Item, messages_of
 from antiphon.dialogue.options import Options
 from antiphon.dialogue.speaking.captioned import CaptionedReply
 from antiphon.dialogue.speaking.feed import Feed
 from antiphon.dialogue.speaking.reply import Reply
-from antiphon.dialogue.uplink import DEADLINE_S, Uplink
+from antiphon.dialogue.uplink import Uplink
 from antiphon.engines import Engines, e2e
 from antiphon.engines.asr import Transcript
 from antiphon.engines.e2e import DuplexModel, Link
@@ -23,9 +22,7 @@ from antiphon.engines.llm import Message, ToolCall, Usage
 from antiphon.errors import EngineError
 from antiphon.timeline import Ending
 
-LATE_NOTICE_S = 1.0  # by which a model may trail the start of the user's voice
-IGNORED_S = 2.0  # a model that has not given way this long after the voice has stopped is not going to
-MAX_UNTRANSCRIBED, MAX_UNPLAYED = 16, 8
+MAX_UNPLAYED = 8
 NOT_RUN = "The tool was not run, because the reply was cut short."
 
 
@@ -41,14 +38,11 @@ class Relay(Driver):
         super().__init__(engines, options, lasting)
         self._steerable = model.steerable
         self._uplink = Uplink(model, self._brief, self._on_happening, self._on_loss)
-        self._clock = asyncio.get_running_loop().time
+        self._follower = Follower(
+            self._scribe, self._turns, self._mouth, self._chronicle, self._ask_if_due, steerable=model.steerable
+        )
         self._unsent: list[Samples] = []
         self._untold: list[Item] = []  # turns that had no transcript yet when the model was given the history
-        self._transcripts: dict[str, asyncio.Future[str | None]] = {}
-        self._noticed = self._over_a_reply = False  # of the turn in progress
-        self._voice_at = 0.0
-        self._unanswered: str | None = None  # the id of a turn's item
-        self._answer: Item | None = None  # to the last turn
         self._asked = False  # for the first of the requests
         self._unwanted = False  # the next reply, which was asked for and then cancelled
         self._feed: Feed | None = None  # of the reply that is arriving
@@ -60,21 +54,22 @@ class Relay(Driver):
 
     def configure(self, options: Options) -> None:
         super().configure(options)
+        self._follower.rules = options.turns
         if self._uplink.link:
             self._configure(self._uplink.link)
 
     @property
     def user_active(self) -> bool:
-        return self._options.turns is not None and self._scribe.utterance is not None
+        return self._follower.user_active
 
     def commit(self) -> None:
         self._uplink.send(lambda link: link.commit())
         self._chronicle.client_committed()
-        self._commit()
+        self._follower.commit()
 
     def clear(self) -> None:
         self._uplink.send(lambda link: link.clear())
-        self._discard_turn()
+        self._follower.discard()
 
     def respond(self, request: Request) -> None:
         if self._steerable:
@@ -101,7 +96,7 @@ class Relay(Driver):
         self._uplink.close()
         self._requests.clear()
         self._stop("client_cancelled")
-        self._give_up_on_transcripts()
+        self._follower.give_up_on_transcripts()
         super().close()
 
     # What the model is told
@@ -155,14 +150,12 @@ class Relay(Driver):
         match happening:
             case e2e.UserBegan():
                 self._user_began()
-            case e2e.UserResumed() if self._scribe.utterance:
-                self._note(Action.REJOIN)
-                self._turns.rejoin(self._answer)
+            case e2e.UserResumed():
+                self._follower.resumed()
             case e2e.UserFinished(turn):
-                self._user_finished(turn)
+                self._follower.finished(turn)
             case e2e.UserSaid(turn, text):
-                if (told := self._transcripts.pop(turn, None)) and not told.done():
-                    told.set_result(text)
+                self._follower.said(turn, text)
             case e2e.ReplyBegan(reply):
                 self._reply_began(reply)
             case e2e.ReplyEnded(cancelled=True) if self._feed:
@@ -174,10 +167,8 @@ class Relay(Driver):
                 self._uplink.expect(True)
 
     def _on_loss(self, error: str) -> None:
-        self._give_up_on_transcripts()
-        if self._noticed:
-            self._end_turn()
-        self._unanswered, self._unwanted = None, False
+        self._follower.model_lost()
+        self._unwanted = False
         if self._asked:  # the client still expects its response to start and end
             self._take_in("", self._requests.popleft())
         if self._feed:
@@ -192,95 +183,31 @@ class Relay(Driver):
         self._unsent.append(hop)
         self._scribe.add(hop, voiced=voicing.on, level=voicing.level)
         self._scribe.follow(closely=False)
-        if voicing.on:
-            self._voice_at = self._clock()
-        if self._options.turns is None:
-            return
-        if not self.user_active:
-            if voicing.on:
-                self._begin_turn(self._rules.prefix_s)
-        elif self._steerable:
-            self._await_the_model()
-        else:
-            self._mark_turns_ourselves()
-
-    def _await_the_model(self) -> None:
-        quiet_s = self._clock() - self._voice_at
-        if self._noticed and quiet_s > DEADLINE_S:
-            self._end_turn()
-        elif not self._noticed and (quiet_s > IGNORED_S or self.buffered_s > LONGEST_TURN_S):
-            self._discard_turn()
-
-    def _mark_turns_ourselves(self) -> None:
-        patience_s = IGNORED_S if self._mouth.busy else PLAIN_SILENCE_S
-        if not self._mouth.busy:  # on this a stock client drops its audio, so it must not come over a reply
-            self._turns.announce()
-        if self._clock() - self._voice_at >= patience_s or self.buffered_s >= LONGEST_TURN_S:
-            self._end_turn()
-            if self._mouth.busy:
-                self._chronicle.answering_something_else()
+        self._follower.hop(voiced=voicing.on)
 
     @property
     def _has_deadline(self) -> bool:
         return self.user_active
 
-    def _begin_turn(self, prefix_s: float) -> None:
-        if self._scribe.utterance is None:
-            self._over_a_reply, self._voice_at = self._mouth.busy, self._clock()
-            self._note(Action.LISTEN)
-            self._turns.begin(prefix_s)
-
     def _user_began(self) -> None:
-        self._begin_turn(LATE_NOTICE_S)
-        self._noticed, self._unanswered, self._voice_at = True, None, self._clock()
+        self._follower.began()
         if self._rules.interrupt_response:
             self._yield()
         self._uplink.expect(self._feed is not None or self._asked)
         self._turns.announce()
-
-    def _user_finished(self, turn: str) -> None:
-        self._begin_turn(LATE_NOTICE_S)
-        if len(self._transcripts) >= MAX_UNTRANSCRIBED:
-            self._give_up_on_transcripts()
-        self._transcripts[turn] = asyncio.get_running_loop().create_future()
-        self._end_turn(self._transcripts[turn])
-
-    def _end_turn(self, told: asyncio.Future[str | None] | None = None) -> None:
-        if self._steerable and self._rules.create_response and self._scribe.utterance:
-            self._unanswered = self._scribe.utterance.id
-        self._chronicle.model_committed(by_itself=self._steerable)
-        self._commit(told)
-
-    def _commit(self, told: asyncio.Future[str | None] | None = None) -> None:
-        self._noticed, self._answer = False, None
-        self._turns.commit(self._ask_if_due, told)
-
-    def _discard_turn(self) -> None:
-        self._noticed = False
-        self._note(Action.DISCARD)
-        self._turns.discard()
-        self._ask_if_due()
-
-    def _note(self, action: Action) -> None:
-        self._chronicle.actions([action], contested=self._mouth.busy, due=0)
-
-    def _give_up_on_transcripts(self) -> None:
-        while self._transcripts:
-            if not (told := self._transcripts.popitem()[1]).done():
-                told.set_result(None)
 
     def _on_transcript(self, transcript: Transcript, at_pause: bool) -> None:
         """Its words are needed only once the turn is over."""
 
     def _emit(self, event: events.Event) -> None:
         super()._emit(event)
-        if isinstance(event, events.Transcribed) and event.item.id == self._unanswered and event.item.text:
+        if isinstance(event, events.Transcribed) and event.item.id == self._follower.unanswered and event.item.text:
             self._uplink.expect(True)  # not before, since a model may pass over a turn with no words
 
     # The model's replies
 
     def _reply_began(self, reply: str) -> None:
-        self._unanswered = None
+        self._follower.unanswered = None
         if self._unwanted or not self._options.answers:
             self._unwanted = False
             self._uplink.send(lambda link: link.cut(reply, 0))
@@ -289,7 +216,7 @@ class Relay(Driver):
         if len(self._unplayed) >= MAX_UNPLAYED:
             raise EngineError("the model sends more replies than can be played")
         if not self._steerable and self.user_active and not self._ear.voicing.on:
-            self._end_turn()
+            self._follower.end()
         # A reply to the user's turn also serves a request that waited for that turn.
         serves = self._requests and (self._asked or self._requests[0].script is None)
         self._take_in(reply, self._requests.popleft() if serves else Request(self._options.reply))
@@ -314,7 +241,7 @@ class Relay(Driver):
             if arrival.request.script is not None or not self._turns.last_is_newest or self._ear.voicing.on:
                 self._chronicle.answering_something_else()
             response = self._mouth.start(arrival.reply, self._lead_s, metadata=arrival.request.metadata)
-            self._answer = self._answer or response.item
+            self._follower.answer = self._follower.answer or response.item
 
     def _yield(self) -> None:
         if self._mouth.busy:
@@ -331,10 +258,8 @@ class Relay(Driver):
         self._mouth.end(outcome)
 
     def _on_response(self, event: events.Event) -> None:
-        ended = isinstance(event, events.ResponseEnded)
-        if ended and not self._steerable and self.user_active and self._over_a_reply:
-            self._over_a_reply = False
-            self._chronicle.model_yielded()
+        if isinstance(event, events.ResponseEnded):
+            self._follower.reply_ended()
         super()._on_response(event)
         if isinstance(event, events.ResponseEnded):
             if event.outcome in ("turn_detected", "client_cancelled") and self._latest:

@@ -11,6 +11,7 @@ from antiphon.audio.hops import HOP, HOP_S, RATE
 from antiphon.dialogue.hearing.voicing import Voicing
 from antiphon.engines.vad import VoiceDetector
 
+BLOCK_S = 0.25  # of input between chances for other calls to run
 RECENT_HOPS = 300
 TELEPHONE_RATE = 8000
 INPUT_LAG_S = 0.25  # by which the microphone's signal may trail the wall clock; beyond that, it was switched off

@@ -3,8 +3,7 @@
 import asyncio
 
 from antiphon.audio import Audio
-from antiphon.dialogue.driver import BLOCK_S
-from antiphon.dialogue.hearing.ear import Ear
+from antiphon.dialogue.hearing.ear import BLOCK_S, Ear
 from antiphon.dialogue.hearing.meaning import words_of
 from antiphon.dialogue.hearing.scribe import deadline
 from antiphon.dialogue.hearing.tongue import Tongue
