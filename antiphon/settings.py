@@ -18,7 +18,7 @@ from antiphon.dialogue.options import SPOKEN_STYLE, Eagerness, Options
 from antiphon.engines.kind import Device, Machine, Spec
 from antiphon.engines.menu import Menu
 from antiphon.engines.tts.piper import voice_for
-from antiphon.engines.worker import MAX_THREADS, usable_cores
+from antiphon.engines.worker import usable_cores, usual_threads
 from antiphon.errors import InputError
 from antiphon.languages import ENGLISH, PATTERN, code_of
 from antiphon.metrics.ratings import USUAL_QUESTIONS
@@ -149,8 +149,8 @@ class Settings(BaseSettings):
     @property
     def machine(self) -> Machine:
         cache = Path(os.path.expanduser(self.cache_dir))  # noqa: PTH111 - pathlib's raises for an unknown user
-        cores = self.threads or usable_cores()
-        return Machine(cache, self.device, min(cores, MAX_THREADS), self.history_tokens, cores)
+        threads, cores = self.threads or usual_threads(), self.threads or usable_cores()
+        return Machine(cache, self.device, threads, self.history_tokens, cores)
 
     @property
     def memory_budget_mb(self) -> float:

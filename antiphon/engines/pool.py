@@ -14,7 +14,7 @@ from antiphon.engines import Engines
 from antiphon.engines.kind import Machine, Site, Spec
 from antiphon.engines.menu import Menu, Order, Wishes
 from antiphon.engines.models.store import prepare
-from antiphon.engines.worker import Remote, Worker
+from antiphon.engines.worker import MAX_THREADS, Remote, Worker
 from antiphon.errors import AntiphonError, ModelError, describe
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Pool:
     def __init__(self, menu: Menu, machine: Machine, language: str, budget_mb: float = float("inf")) -> None:
         self.menu, self.defaults = menu, menu.order(Wishes(language=language))
         self._machine, self._budget_mb = machine, budget_mb
-        self._shared = Worker(machine.threads, machine.cores)  # for the embedded defaults: one queue for the cores
+        self._shared = _new_worker(machine, embedded=True)  # for the defaults: one queue for the cores
         self._loaded: dict[_Key, _Loaded] = {}  # the one that was wanted longest ago first
         self._users = Counter(map(_key, self.defaults.specs))
         self._last_size_mb: dict[_Key, float] = {}
@@ -156,6 +156,10 @@ def _key(spec: Spec) -> _Key:
     return spec.stage, spec.name
 
 
+def _new_worker(machine: Machine, *, embedded: bool) -> Worker:
+    return Worker(min(machine.threads, MAX_THREADS), machine.cores) if embedded else Worker(machine.threads)
+
+
 def _folder(spec: Spec, cache: Path) -> Path:
     return prepare(spec.kind.recipe(spec.source), cache) if spec.kind.recipe else Path(spec.source)
 
@@ -165,7 +169,7 @@ async def _start(spec: Spec, machine: Machine, neighbours: Sequence[Spec], share
 
     async def host(factory: str, *arguments: Any) -> Remote:
         if (worker := shared or loaded.worker) is None:
-            worker = loaded.worker = Worker(machine.threads, machine.cores if spec.kind.embedded else 1)
+            worker = loaded.worker = _new_worker(machine, embedded=spec.kind.embedded)
             loaded.exits.push_async_callback(worker.aclose)
         return await worker.load(spec.stage, factory, *arguments)
 

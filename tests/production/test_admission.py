@@ -4,6 +4,7 @@ import httpx2
 import pytest
 
 from antiphon import settings
+from antiphon.engines import pool
 from antiphon.engines.pool import Pool
 from antiphon.errors import InputError
 from antiphon.server.admission import LOOPBACK_LEAD_MS, REMOTE_LEAD_MS
@@ -28,6 +29,12 @@ REMOTE = {"asr": [URL], "llm": [URL], "tts": [URL], "turn": "silence"}
 def test_capacity_follows_the_cores_while_any_model_is_local(monkeypatch, cores, chosen, calls):
     monkeypatch.setattr(settings, "usable_cores", lambda: cores)
     assert settings.Settings(**chosen).capacity == calls
+
+
+def test_only_the_embedded_runtime_takes_fewer_threads_than_the_operator_gave(monkeypatch):
+    monkeypatch.setattr(pool, "Worker", lambda threads, lanes=1: (threads, lanes))
+    machine = settings.Settings(threads=24).machine
+    assert [pool._new_worker(machine, embedded=embedded) for embedded in (True, False)] == [(8, 24), (24, 1)]
 
 
 async def test_the_probes_need_no_key_and_tell_the_states_apart(start, monkeypatch):
