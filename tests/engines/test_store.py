@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from huggingface_hub.utils import filter_repo_objects
 
+from antiphon.engines.models import making
 from antiphon.engines.models.store import Recipe, prepare
 from antiphon.errors import ModelError
 
@@ -77,6 +79,7 @@ def test_a_failed_conversion_leaves_nothing_and_the_next_succeeds(recipe, cache,
 def test_an_interrupted_run_takes_its_converter_with_it_and_the_next_succeeds(recipe, cache, how):
     program = f"""
 import signal
+from antiphon.engines.models import making
 from antiphon.engines.models.store import *
 signal.signal(signal.SIGINT, signal.default_int_handler)
 prepare({recipe!r}, Path({str(cache)!r}))
@@ -101,3 +104,15 @@ def test_a_missing_model_is_one_line_that_names_it(cache, name):
 def test_a_folder_that_lacks_a_file_is_told_which(recipe, cache):
     with pytest.raises(ModelError, match=r"the folder has no config\.json"):
         prepare(replace(recipe, files=("weights", "config.json")), cache)
+
+
+def test_a_second_copy_of_the_weights_is_not_downloaded(monkeypatch):
+    wanted, fetched = ["model.safetensors", "model-00001-of-00002.safetensors"], []
+
+    def download(repository, **patterns):
+        fetched.extend(filter_repo_objects([*wanted, "model.fp32-00001-of-00002.safetensors"], **patterns))
+        return "."
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    making._download("maker/toy", ["model*.safetensors"])
+    assert fetched == wanted

@@ -14,6 +14,8 @@ from pathlib import Path
 
 from antiphon.errors import ModelError, describe
 
+_SECOND_COPY = "model.fp32*"  # of the weights, as in openai/whisper-large-v3
+
 
 def make(target: Path, converter: str, name: str, repository: str, files: Sequence[str]) -> None:
     with subprocess.Popen(
@@ -44,8 +46,9 @@ def _download(repository: str, files: Sequence[str]) -> Path:
     from huggingface_hub import errors, logging, snapshot_download
 
     logging.get_logger("huggingface_hub._snapshot_download").setLevel("ERROR")  # `_fetch` names missing files
+    wanted = [*files, "chat_template.jinja"]
     try:
-        return Path(snapshot_download(repository, allow_patterns=[*files, "chat_template.jinja"]))
+        return Path(snapshot_download(repository, allow_patterns=wanted, ignore_patterns=[_SECOND_COPY]))
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise ModelError("no such path, and no such public model on the Hugging Face hub") from error
     except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:
