@@ -26,7 +26,7 @@ from antiphon.server.observers import says_yes
 RATE = 16_000
 MAX_AUDIO_S = 900
 MAX_BYTES = MAX_AUDIO_S * RATE * 4 + (16 << 20)
-UPLOAD_S, DEADLINE_S = 120, 600
+DEADLINE_S = 600
 
 
 class Reports:
@@ -39,7 +39,7 @@ class Reports:
             raise Refusal(429, "report_in_progress", "Another report is being made. Try again in a moment.")
         try:
             async with self._busy, asyncio.timeout(DEADLINE_S):
-                parts = await asyncio.wait_for(bodies.form(request, MAX_BYTES), UPLOAD_S)
+                parts = await bodies.form(request, MAX_BYTES)
                 given = {name: await part.read() for name, part in parts.items() if isinstance(part, UploadFile)}
                 await parts.close()
                 with _in_memory("call.jsonl", "call.flac", "call.html") as folder:
