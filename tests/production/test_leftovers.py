@@ -20,8 +20,7 @@ from tests.scenes import counting
 from tests.servers import eventually
 
 
-async def test_tasks_threads_sockets_and_calls_go_though_each_calls_last_hook_hangs(start, monkeypatch, caplog):
-    caplog.set_level("ERROR", "asyncio")  # it warns of writes that race an abort
+async def test_tasks_threads_sockets_and_calls_go_though_each_calls_last_hook_hangs(start, monkeypatch):
     # asyncio keeps cancelled timers for a while, and their contexts would lead to the calls.
     monkeypatch.setattr(worker, "observer", SimpleNamespace(set=lambda _: None))
     monkeypatch.setattr(hooks, "HOOK_DEADLINE_S", 0.2)
