@@ -30,7 +30,7 @@ _Metric = TypeVar("_Metric", Counter, Histogram)
 
 
 class Series:
-    def __init__(self, max_calls: int) -> None:
+    def __init__(self, max_calls: int, cores: int = 1) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         counter, histogram = self._counter, self._histogram
@@ -52,6 +52,7 @@ class Series:
         self.calls = counter("calls", "Calls admitted.")
         self.live_calls = Gauge("antiphon_live_calls", "Calls in progress.", registry=self.registry)
         Gauge("antiphon_max_calls", "Calls that may be in progress at once.", registry=self.registry).set(max_calls)
+        Gauge("antiphon_cores", "Cores that the engines may use.", registry=self.registry).set(cores)
         self.queue_wait = histogram("queue_wait", "Wait of one step for the cores.", _STEP_BUCKETS, engine=ENGINES)
         self.engine_busy = counter("engine_busy_seconds", "Time that an engine ran.", engine=ENGINES)
         self.engine_speech = counter("engine_speech_seconds", "Speech that an engine served.", engine=ENGINES)

@@ -49,7 +49,7 @@ _OPTIONAL_TRANSPORTS = {
 class Gateway:
     def __init__(self, settings: Settings) -> None:
         prepare_storage(settings)
-        self.settings, self._series = settings, Series(settings.capacity)
+        self.settings, self._series = settings, Series(settings.capacity, settings.machine.cores)
         self.admission = Admission(settings, self._series)
         self.guard = Guard(settings.api_key.get_secret_value() if settings.api_key else None, settings.allow_origin)
         ice_servers = list(map(ice_server, settings.ice_server))

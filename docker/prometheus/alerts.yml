@@ -52,7 +52,8 @@ groups:
           summary: Calls are being turned away at the limit of max_calls.
 
       - alert: AntiphonEnginesSaturated
-        expr: sum without (engine) (rate(antiphon_engine_busy_seconds_total[5m])) > 0.85
+        # Steps run side by side, and one can fill two cores.
+        expr: sum without (engine) (rate(antiphon_engine_busy_seconds_total[5m])) / clamp_min(antiphon_cores / 2, 1) > 0.85
         for: 5m
         labels: {severity: warning}
         annotations:

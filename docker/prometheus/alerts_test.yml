@@ -114,6 +114,10 @@ tests:
       - {series: 'antiphon_engine_busy_seconds_total{instance="bad", engine="asr"}', values: 0+30x20}
       - {series: 'antiphon_engine_busy_seconds_total{instance="bad", engine="llm"}', values: 0+25x20}
       - {series: 'antiphon_engine_busy_seconds_total{instance="fine", engine="asr"}', values: 0+30x20}
+      - {series: 'antiphon_engine_busy_seconds_total{instance="large", engine="asr"}', values: 0+120x20}
+      - {series: 'antiphon_cores{instance="bad"}', values: 2+0x20}
+      - {series: 'antiphon_cores{instance="fine"}', values: 1+0x20}
+      - {series: 'antiphon_cores{instance="large"}', values: 16+0x20}
     alert_rule_test:
       - alertname: AntiphonEnginesSaturated
         eval_time: 20m
