@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 
+import uvloop
 from pydantic import SecretStr
 
 from antiphon.dialogue.program import Program
@@ -67,6 +68,6 @@ def _serve(settings: Settings, line: Connection) -> None:
 
     with contextlib.suppress(BrokenPipeError):
         try:
-            asyncio.run(run())
+            uvloop.run(run())
         except AntiphonError as error:
             line.send(error)

@@ -13,6 +13,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Protocol
 
 import uvicorn
+import uvloop
 from starlette.applications import Starlette
 from websockets import http11
 
@@ -127,7 +128,7 @@ def serve_until_stopped(settings: Settings, program: Program) -> None:
 
     with listen(settings) as listener, contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
         fetch(settings.wanted, settings.machine.cache)  # here, where Ctrl-C stops it at once
-        asyncio.run(run(listener))
+        uvloop.run(run(listener))
 
 
 def _watch_for_sigterm() -> asyncio.Event:
