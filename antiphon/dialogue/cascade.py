@@ -96,7 +96,9 @@ class Cascade(Driver):
 
     def _on_hop(self, hop: Samples, *, changed: bool) -> None:
         voicing = self._ear.voicing
-        self._scribe.add(hop, voiced=voicing.on, level=voicing.level)
+        # A client that marks its own turns means all the speech in them, however loud the room.
+        voiced = voicing.on or (self._options.turns is None and voicing.speech)
+        self._scribe.add(hop, voiced=voiced, level=voicing.level)
         self._scribe.follow(closely=self._engines.asr.streams or self._floor.contested)
         if self._options.turns is None:
             return

@@ -132,6 +132,15 @@ async def test_a_minute_appended_at_once_is_transcribed_whole(by_hand):
         assert " ".join(text for role, text in phone.conversation if role == "user") == " ".join(sentences)
 
 
+async def test_a_manual_commit_keeps_speech_that_barely_stands_out_from_the_room():
+    async with calling() as phone:
+        await phone.detect_turns(None)
+        await phone.stream(np.random.default_rng(0).normal(0, 0.1, 4 * RATE))  # all speech, to this VAD
+        await phone.send("input_audio_buffer.commit")
+        await phone.until("transcription.completed")
+        assert phone.engines.asr.heard[-1].seconds > 3.8
+
+
 async def test_partial_transcripts_come_while_the_user_speaks_and_add_up():
     async with calling() as phone:
         await phone.say(LONG)

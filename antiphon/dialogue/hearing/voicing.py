@@ -61,6 +61,11 @@ class Voicing:
         return changed
 
     @property
+    def speech(self) -> bool:
+        """What the VAD alone says, even of a voice that does not stand out from the room."""
+        return self._speech_hops > 0
+
+    @property
     def stirring(self) -> bool:
         """A sound has just begun, and the VAD has yet to say whether it is a voice."""
         return not self.on and 0 < self._contrary_hops <= VAD_DELAY_HOPS
