@@ -13,8 +13,8 @@ from antiphon.engines.worker import Urgency
 log = logging.getLogger(__name__)
 
 LOW_WATER_S = 0.12  # with this little audio left, speak what there is
-MAKING_S = 0.3  # more audio is asked for this long before it runs out
-UNCONFIRMED_S = 0.15  # a reply that may not be wanted gives way, by this much, to those that are
+MAKING_S = 0.1  # more audio is asked for this long before it runs out
+UNCONFIRMED_S = 0.05  # a reply that may not be wanted gives way, by this much, to those that are
 ENGINE_DEADLINE_S = 20.0
 
 

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from antiphon.engines.worker.messages import Job
 
-PRESSING_S = 0.25  # a job that is due within this keeps a person waiting
+PRESSING_S = 0.1  # a job that is due within this keeps a person waiting
 FOLLOW_UP_S = 0.008  # the next step of the same work comes back from the server within this
 
 
