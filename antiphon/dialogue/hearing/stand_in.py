@@ -16,6 +16,7 @@ class StandIn:
         self._due: float | None = None
         self._silence = 0.0
         self._timer: asyncio.TimerHandle | None = None  # rings by `_due`; setting it anew for each chunk costs more
+        self._rings_at = 0.0  # uvloop's handle for a time that has come does not know it
 
     def watch(self, chunk_s: float = 0.0) -> None:
         """The next chunk is not late before the last one's length has passed."""
@@ -34,17 +35,20 @@ class StandIn:
 
     def _wait(self, delay: float, silence: float) -> None:
         due = self._loop.time() + delay
-        if self._timer is None or due < self._timer.when():
+        if self._timer is None or due < self._rings_at:
             self.stop()
-            self._timer = self._loop.call_at(due, self._ring, due)
+            self._set_timer(due)
         self._due, self._silence = due, silence
 
-    def _ring(self, set_for: float) -> None:
+    def _set_timer(self, due: float) -> None:
+        self._timer, self._rings_at = self._loop.call_at(due, self._ring), due
+
+    def _ring(self) -> None:
         self._timer = None
         if self._due is None:
             return
-        if self._due > set_for:
-            self._timer = self._loop.call_at(self._due, self._ring, self._due)
+        if self._due > self._rings_at:
+            self._set_timer(self._due)
         elif self._fill_in(self._silence):
             self._wait(STEP_S, STEP_S)
         else:

@@ -80,7 +80,7 @@ class Worker:
         self.send(Forget(state))
 
     def send(self, message: Job | Cancel | Forget) -> None:
-        if self._line:
+        if self._line and not self._line.is_closing():  # uvloop raises on a closed one
             self._line.write(pack(message))
 
     async def run(self, job: Job) -> Any:
