@@ -32,6 +32,14 @@ _ADVICE = {401: _KEY_ADVICE, 403: _KEY_ADVICE, 404: "; check the URL and the mod
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
+class Refused(EngineError):
+    """The server answered with a status that is no success."""
+
+    def __init__(self, message: str, response: httpx2.Response) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = response.status_code, response.headers.get("Retry-After", "")
+
+
 class Server:
     """At the URL that is the spec's source. Its own words may hold a path or a key, so they go to the log alone."""
 
@@ -85,8 +93,7 @@ class Server:
 
     def fail(self, what: str, detail: str = "") -> NoReturn:
         if detail:
-            detail = detail.replace(self._key, "[key]") if self._key else detail
-            log.warning("%s://%s: %s", self.url.scheme, self.url.netloc.decode(), printable(detail)[:500])
+            self._log(detail)
         raise EngineError(f"{self._label} {what}") from None
 
     def stand_by(self) -> None:
@@ -115,7 +122,12 @@ class Server:
         status, said = response.status_code, await _read_up_to(response, 4000)
         advice = "; redirects are not followed" if response.is_redirect else _ADVICE.get(status, "")
         what = f"answered {status} {httpx2.codes.get_reason_phrase(status)}".strip()
-        self.fail(what + advice, f"{response.url.path} {what}: {said.decode(errors='replace')}")
+        self._log(f"{response.url.path} {what}: {said.decode(errors='replace')}")
+        raise Refused(f"{self._label} {what}{advice}", response)
+
+    def _log(self, detail: str) -> None:
+        detail = detail.replace(self._key, "[key]") if self._key else detail
+        log.warning("%s://%s: %s", self.url.scheme, self.url.netloc.decode(), printable(detail)[:500])
 
     async def _close(self) -> None:
         self._idle_route = None

@@ -9,12 +9,10 @@ import re
 import time
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
-from typing import NoReturn
-
-import httpx2
 
 from antiphon.benchmarks.judges.prompt import messages
 from antiphon.benchmarks.judges.question import Answer, Question, digest
+from antiphon.engines.http import Refused
 from antiphon.engines.kind import Site
 from antiphon.engines.llm import Message
 from antiphon.engines.llm.openai.completion import Completion
@@ -67,8 +65,8 @@ class Endpoint:
                         text += part if isinstance(part, str) else ""
             except EngineError as error:
                 pause = next(pauses, None) if self._failures < DOWN_AFTER else None
-                if isinstance(error, _Refusal) and pause is not None:
-                    pause = error.pause(usual=pause)
+                if isinstance(error, Refused) and pause is not None:
+                    pause = _pause_after(error, usual=pause)
                 if pause is None:
                     self._failures += 1
                     raise
@@ -79,7 +77,7 @@ class Endpoint:
 
 
 async def start(site: Site, *, seed: int, hears: bool) -> Endpoint:
-    await (api := _Api(site)).find_model()
+    await (api := Api(site)).find_model()
     return Endpoint(api, site, seed, hears=hears)
 
 
@@ -101,26 +99,13 @@ def _bare(text: str) -> str:
     return re.sub(r"\s+", " ", text).lstrip(_DRESS).rstrip(_DRESS + ".。")
 
 
-class _Refusal(EngineError):
-    def __init__(self, error: EngineError, response: httpx2.Response) -> None:
-        super().__init__(str(error))
-        self._status, self._after = response.status_code, response.headers.get("Retry-After", "")
-
-    def pause(self, usual: float) -> float | None:
-        """Before another try; None if that is of no use, or the server asks for too long a wait."""
-        if self._status < 500 and self._status not in _MAY_PASS:
-            return None
-        seconds = usual
-        if re.fullmatch(r"\d+(?:\.\d+)?", self._after):
-            seconds = float(self._after)
-        elif date := email.utils.parsedate_tz(self._after):
-            seconds = email.utils.mktime_tz(date) - time.time()
-        return max(0.0, seconds) if seconds <= MAX_PAUSE_S else None
-
-
-class _Api(Api):
-    async def _refused(self, response: httpx2.Response) -> NoReturn:
-        try:
-            await super()._refused(response)
-        except EngineError as error:
-            raise _Refusal(error, response) from None
+def _pause_after(refusal: Refused, usual: float) -> float | None:
+    """Before another try; None if that is of no use, or the server asks for too long a wait."""
+    if refusal.status < 500 and refusal.status not in _MAY_PASS:
+        return None
+    seconds = usual
+    if re.fullmatch(r"\d+(?:\.\d+)?", refusal.retry_after):
+        seconds = float(refusal.retry_after)
+    elif date := email.utils.parsedate_tz(refusal.retry_after):
+        seconds = email.utils.mktime_tz(date) - time.time()
+    return max(0.0, seconds) if seconds <= MAX_PAUSE_S else None
