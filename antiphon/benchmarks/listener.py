@@ -3,11 +3,10 @@
 Both block while they work, so a coroutine calls them through `asyncio.to_thread`.
 """
 
-import json
 import math
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +19,6 @@ from antiphon.audio.hops import RATE
 from antiphon.engines import catalogue
 from antiphon.engines.asr import faster_whisper, whisper
 from antiphon.engines.asr.fancies import credible, levelled, most_tokens
-from antiphon.engines.asr.faster_whisper.convert import convert
 from antiphon.engines.asr.whisper.decoder import PRIMERS
 from antiphon.engines.models.store import prepare
 from antiphon.engines.worker import usual_threads
@@ -75,7 +73,7 @@ class Listener:
         if parsed.kind not in (whisper.KIND, faster_whisper.KIND):
             raise InputError(f"{parsed.name} cannot time words; give a Whisper model by its hub name or folder")
         self.name, self._cache, self._precision = parsed.name, cache, parsed.options.get("compute_type", "int8")
-        self._recipe = replace(faster_whisper.recipe(parsed.source), converter=f"{__name__}:convert_for_timing")
+        self._recipe = faster_whisper.recipe(parsed.source)
         self._one_at_a_time = threading.Lock()
 
     def hear(self, audio: Audio, language: str = ENGLISH) -> Heard:
@@ -140,15 +138,3 @@ def on_speech(words: Sequence[Word], segments: Sequence[Span]) -> Iterator[Word]
         start, end = (round(float(min(max(time, segment.start), segment.end)), 3) for time in (word.start, word.end))
         yield Word(word.text, start if segment == before else round(segment.start, 3), end)
         before = segment
-
-
-def convert_for_timing(source: Path, target: Path) -> None:
-    """Words are timed by the attention heads that the checkpoint names, or else by all in its decoder's upper half."""
-    convert(source, target)
-    config = json.loads((target / "config.json").read_text())
-    if not config.get("alignment_heads"):
-        shape = json.loads((source / "config.json").read_text())
-        layers, heads = shape["decoder_layers"], shape["decoder_attention_heads"]
-        named = json.loads((source / "generation_config.json").read_text()).get("alignment_heads")
-        upper = [[layer, head] for layer in range(layers // 2, layers) for head in range(heads)]
-        (target / "config.json").write_text(json.dumps(config | {"alignment_heads": named or upper}))

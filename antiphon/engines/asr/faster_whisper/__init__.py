@@ -11,7 +11,7 @@ _WEIGHTS = "model[.-][!f]*"
 
 def recipe(name: str) -> Recipe:
     files = ("config.json", "tokenizer.json", _WEIGHTS, "vocab*", "*config.json")
-    return Recipe(name, name, files, f"{__name__}.convert:convert", version=1)
+    return Recipe(name, name, files, f"{__name__}.convert:convert", version=2)
 
 
 async def _start(site: Site) -> WholeClip:

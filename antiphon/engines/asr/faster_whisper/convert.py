@@ -31,6 +31,10 @@ def convert(source: Path, target: Path) -> None:
     spec.config.suppress_ids = generation.get("suppress_tokens") or []
     spec.config.suppress_ids_begin = generation.get("begin_suppress_tokens") or []
     spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
+    # Words are timed by the attention heads that the checkpoint names, or else by all in its decoder's upper half.
+    layers, heads = config["decoder_layers"], config["decoder_attention_heads"]
+    upper = [(layer, head) for layer in range(layers // 2, layers) for head in range(heads)]
+    spec.config.alignment_heads = generation.get("alignment_heads") or upper
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     # Older tokenisers leave out the timestamps, which are never decoded here.
     tokens = map(tokenizer.id_to_token, range(config["vocab_size"]))
