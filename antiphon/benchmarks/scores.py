@@ -18,6 +18,7 @@ class Figure:
     unit: str = ""
     digits: int = 2
     published: Published = field(default_factory=dict)
+    origin: float = 0.0  # its plot includes this value
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 import contextlib
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 from antiphon.benchmarks import suites
 from antiphon.benchmarks.judges import Judge, check, open_judges
@@ -56,11 +58,13 @@ async def score(
     sections, joint = [], None
     async with judges_of(kind, specs, settings, scorers[0].seed) as judges:
         for suite, run in zip(scorers, runs, strict=True):
-            own = [judge.apart() for judge in judges]
-            scores = await suite.score(run, own)
+            with _watched(judges) as own:
+                scores = await suite.score(run, own)
             sections.append(section_of(run, scores, suite.seed, await _judged(own)))
-        if len(runs) > 1 and (together := await scorers[0].compare(runs, judges)):
-            joint = Section("Together", together, any(run.starter for run in runs), judges=await _judged(judges))
+        with _watched(judges) as own:
+            together = await scorers[0].compare(runs, own) if len(runs) > 1 else None
+        if together:
+            joint = Section("Together", together, any(run.starter for run in runs), judges=await _judged(own))
     return Report(name, sections, joint, scorers[0].scoring.model_dump(mode="json"))
 
 
@@ -68,6 +72,13 @@ def _scorer(kind: type[Suite], run: Run, settings: Settings, given: Mapping[str,
     if (plan := run.plan) is None:
         return kind(settings, given)
     return kind(settings, {**given, **plan.options}, seed=plan.seed, limit=plan.limit, calls=plan.calls)
+
+
+@contextlib.contextmanager
+def _watched(judges: Sequence[Judge]) -> Iterator[list[Judge]]:
+    """With tallies of their own, and a count on the terminal, since a local judge may take hours."""
+    with tqdm(desc="judging", unit=" verdicts", leave=False, delay=2) as progress:
+        yield [judge.apart(progress.update) for judge in judges]
 
 
 async def _judged(judges: Sequence[Judge]) -> list[Judged]:

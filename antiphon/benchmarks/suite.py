@@ -10,6 +10,7 @@ from typing import Any, ClassVar, get_type_hints
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from antiphon.benchmarks.calls import Rig
+from antiphon.benchmarks.grouping import grouped
 from antiphon.benchmarks.judges import Judge
 from antiphon.benchmarks.runs import Dataset, Item, Result, Run
 from antiphon.benchmarks.scores import Scores
@@ -75,9 +76,7 @@ class Suite(ABC):
 
     def choose(self, items: Sequence[Item]) -> list[Item]:
         """`limit` items of each group. Groups of one size get the same places, so that paired items stay paired."""
-        groups: dict[str, list[Item]] = {}
-        for item in items:
-            groups.setdefault(item.group, []).append(item)
+        groups = grouped(items, lambda item: item.group)
         return [group[place] for group in groups.values() for place in self._places(len(group))]
 
     @property

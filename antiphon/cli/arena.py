@@ -2,14 +2,12 @@
 
 import asyncio
 import contextlib
-import io
 import logging
 import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import soundfile
 from pydantic import BaseModel, TypeAdapter
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -17,12 +15,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from antiphon.benchmarks import scoring
-from antiphon.benchmarks.suites.mtalk.dialogues import Dialogue, dialogues_of
+from antiphon.benchmarks.suites.mtalk.dialogues import dialogues_of
 from antiphon.benchmarks.suites.mtalk.polling import Ballot, Poll
 from antiphon.benchmarks.suites.mtalk.sound import sound_of
 from antiphon.benchmarks.suites.mtalk.votes import Choice, Voter
 from antiphon.cli.commands import settings_from
 from antiphon.cli.flags import Commands, command
+from antiphon.engines.http import wav
 from antiphon.errors import InputError
 from antiphon.printable import printable
 from antiphon.server import bodies
@@ -90,7 +89,8 @@ class ListeningRoom:
         if (dialogue := sides.get(request.path_params["side"])) is None:
             raise Refusal(404, "not_found", "The sides are A and B.")
         try:
-            return Response(await asyncio.to_thread(_as_wav, dialogue), headers=_PRIVATE, media_type="audio/wav")
+            sound = await asyncio.to_thread(lambda: wav(sound_of(dialogue)))
+            return Response(sound, headers=_PRIVATE, media_type="audio/wav")
         except InputError as error:
             log.warning("%s", printable(str(error)))
             raise Refusal(500, "no_audio", "A recording of this pair cannot be read. Skip it.") from None
@@ -109,12 +109,6 @@ class ListeningRoom:
         if (ballot := self._poll.ballot(request.path_params["ticket"])) is None:
             raise Refusal(410, "lapsed", "That pair had lapsed, and no vote was stored. Here is another.")
         return ballot
-
-
-def _as_wav(dialogue: Dialogue) -> bytes:
-    audio, file = sound_of(dialogue), io.BytesIO()
-    soundfile.write(file, audio.samples, audio.rate, "PCM_16", format="WAV")
-    return file.getvalue()
 
 
 def _serve(options: Namespace) -> None:

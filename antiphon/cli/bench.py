@@ -127,12 +127,14 @@ def _run(options: Namespace) -> None:
     else:
         run = asyncio.run(runner.play(work, None, options.out))
     _report(options, options.suite, [run], options.out)
-    if failed := len(run.outcomes) - len(run.finished):
+    if failed := len(run.failed):
         raise InputError(f"{failed} of {len(run.outcomes)} items failed; the same command tries only those again")
 
 
 def _score(options: Namespace) -> None:
     name, [run] = scoring.open_runs([options.folder], options.suite)
+    if options.out and options.out.resolve() != options.folder.resolve():
+        _check_no_run_in(options.out)
     _report(options, name, [run], options.out or (run.folder if run.plan else None))
 
 
@@ -140,9 +142,14 @@ def _compare(options: Namespace) -> None:
     name, runs = scoring.open_runs(options.folders)
     parser = Parser(prog=f"antiphon bench compare DIR... ({name})", add_help=False)
     _scoring_flags(parser, suites.named(name))
-    if options.out and (options.out / PLAN).exists():
-        raise InputError(f"--out {options.out} holds a run, whose own report would be lost; choose a new folder")
+    if options.out:
+        _check_no_run_in(options.out)
     _report(parser.parse_args(options.unknown, options), name, runs, options.out)
+
+
+def _check_no_run_in(out: Path) -> None:
+    if (out / PLAN).exists():
+        raise InputError(f"--out {out} holds a run, whose own report would be lost; choose a new folder")
 
 
 def _report(options: Namespace, name: str, runs: Sequence[Run], out: Path | None) -> None:

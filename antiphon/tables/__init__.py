@@ -11,7 +11,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+)
 
 from antiphon.errors import InputError
 from antiphon.tables.cells import Columns, shown
@@ -31,6 +39,8 @@ def _beside_manifest(path: Path, info: ValidationInfo) -> Path:
 
 # Relative to the manifest, at any depth of a row. The file is not opened, so that a bad one fails its own item alone.
 AudioPath = Annotated[Path, AfterValidator(_beside_manifest)]
+# For a label, as in `Annotated[Literal["user", "agent"], ANY_CASE]`.
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 class Row(BaseModel):
@@ -64,6 +74,7 @@ class Row(BaseModel):
 
 
 R = TypeVar("R", bound=Row)
+T = TypeVar("T")
 
 
 def read_table(path: Path, model: type[R]) -> list[R]:
@@ -80,6 +91,17 @@ def read_table(path: Path, model: type[R]) -> list[R]:
     if not records:
         raise InputError(f"{path}: lists nothing")
     return [model.at(path, line, fields) for line, fields in records]
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    """A file of a published layout. An error names the place in it, as in `[0].turns[2].text`."""
+    try:
+        return TypeAdapter(shape).validate_json(read_text(path))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise InputError(": ".join(filter(None, [str(path), place.removeprefix("."), cause]))) from error
 
 
 def read_text(path: Path) -> str:

@@ -107,7 +107,7 @@ async def test_a_bad_file_fails_its_item_alone(tmp_path):
     figures, scores = await score(subset)
     assert figures["Smooth turn-taking"] == approx({"Takeover rate": 1, "Latency": 1.35})
     causes = [outcome.error for outcome in SUITE.find(subset).outcomes if outcome.error] + [*scores.not_run.values()]
-    expected = ["0.timestamp: Field required", "expected output.wav", "turn_taking.json: No such", "chunks: Field"]
+    expected = ["[0].timestamp: Field required", "expected output.wav", "turn_taking.json: No such", "chunks: Field"]
     assert all(part in cause for part, cause in zip(expected, causes, strict=True))
 
 

@@ -140,5 +140,5 @@ async def test_wrong_data_says_what_was_expected(tmp_path, rows, message):
 async def test_a_transcript_without_its_offsets_is_refused(tmp_path):
     path = harper_valley(tmp_path, Ears()) / "data/transcript/c.json"
     path.write_text(path.read_text().replace("offset_ms", "other"))
-    with pytest.raises(InputError, match=r"c\.json: segment 1: offset_ms"):
+    with pytest.raises(InputError, match=r"c\.json: \[0\]\.offset_ms"):
         await Modules(Settings()).load(tmp_path)

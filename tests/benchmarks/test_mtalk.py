@@ -16,6 +16,7 @@ from antiphon.benchmarks.calls import Server
 from antiphon.benchmarks.statistics import bootstrap_each
 from antiphon.benchmarks.suites.mtalk import elo as ratings
 from antiphon.benchmarks.suites.mtalk import published, starter
+from antiphon.benchmarks.suites.mtalk.arena import Rules, hold_arena
 from antiphon.benchmarks.suites.mtalk.bias import bias_figures
 from antiphon.benchmarks.suites.mtalk.content import effective_shares
 from antiphon.benchmarks.suites.mtalk.dialogues import TIERS, Dialogue, Line, dialogues_of
@@ -97,6 +98,16 @@ def test_effective_content_discounts_fillers_echoes_and_repeats():
     turns = [("Is the sky blue?", "Um, it is so."), ("Why?", "Is the sky blue? Light is scattered there.")]
     turns += [("More.", "Light is scattered there."), ("More.", "")]
     assert list(effective_shares(turns)) == [0.75, 0.5, 0, 0]
+
+
+def test_chinese_is_counted_by_its_characters():
+    assert held("a", "今天下雨。").words == 4
+    assert list(effective_shares([("今天下雨吗？", "今天下雨很大很冷")])) == [0.5]
+
+
+async def test_a_dialogue_with_no_opponent_is_counted():
+    scores = await hold_arena([held("a"), held("b"), held("a", number="2")], [], Rules(), 0)
+    assert scores.not_run["arena, a"] == "no other system held 1 of its dialogues" and "arena, b" not in scores.not_run
 
 
 def test_a_reply_cannot_forge_a_turn():
@@ -185,7 +196,7 @@ async def test_the_hubs_parquet_loads_with_its_models(tmp_path):
         ("manifest.csv", "file,dialogue,turn\na,x,1\nb,x,3", "line 2: the semantic dialogue 'x' has no turn 2"),
         ("manifest.csv", "file,dialogue,turn,tier\na,x,1,AMB\nb,x,1,ambient", "line 3: .* is also on line 2"),
         ("manifest.csv", "file,dialogue,turn,tier\na,x,1,loud", "line 2: tier"),
-        ("r.json", '{"Ambient sound": [[{"dialogue": {}}]]}', "Ambient sound: 0: 0: question: Field required"),
+        ("r.json", '{"Ambient sound": [[{"dialogue": {}}]]}', r"Ambient sound\[0\]\[0\].question: Field required"),
         ("r.json", '{"Ambient sound": [[{"question": "a.wav"}]]}', "record_N-M"),
         ("1-1-turn2_sem.wav", "", "has no turn 1"),
         ("a.parquet", "no", "cannot be read"),
@@ -198,7 +209,7 @@ async def test_wrong_data_names_what_was_expected(tmp_path, name, text, said):
 
 
 async def test_a_spoken_set_falls_into_tiers_by_its_conditions(tmp_path):
-    rows = [{"file": "a", "dialogue": 1, "turn": 1, "condition": name} for name in ("plain", "speed:1.3", "rain:5")]
+    rows = [{"file": "a", "dialogue": 1, "turn": 1, "condition": name} for name in ("Plain", "Speed:1.3", "rain:5")]
     (tmp_path / "manifest.jsonl").write_text("\n".join(map(json.dumps, rows)))
     items = (await MTalk(Settings()).load(tmp_path)).items
     assert [(item.group, item.facts["cue"]) for item in items] == list(

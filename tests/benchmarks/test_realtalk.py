@@ -218,8 +218,8 @@ async def test_the_starter_set_fills_every_subset_and_a_limit_keeps_its_pairs():
     ("make", "message"),
     [
         (lambda folder: folder, "expected the release's subset_json, or manifest.jsonl"),
-        (lambda folder: release(folder, entry(choices="print(1)")), "item 1: original_data.choices"),
-        (lambda folder: release(folder, entry(), entry(hdTimeEnd="soon")), "item 2: original_data.hdTimeEnd"),
+        (lambda folder: release(folder, entry(choices="print(1)")), r"\[0\].original_data.choices"),
+        (lambda folder: release(folder, entry(), entry(hdTimeEnd="soon")), r"\[1\].original_data.hdTimeEnd"),
         (lambda folder: release(folder, entry()), "--age-field: no item has 'years'"),
         (lambda folder: manifest(folder, {"text": "a", "intent": "x", "choices": ["y"]}), "not among the choices"),
         (lambda folder: manifest(folder, {"text": "a", "dialogue": 1}, {"text": "b"}), "line 2: dialogue is empty"),

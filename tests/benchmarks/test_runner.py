@@ -126,6 +126,8 @@ async def test_the_commands_run_score_and_compare(data, tmp_path, capsys):
     assert values(await bench("score", "toy", one, "--json", "--right", "no")) == [0]
     assert values(await bench("compare", one, two, "--json", "--out", tmp_path, "--right", "yes")) == [75, 100]
     assert "did not play the same items" in (tmp_path / "report.html").read_text()
+    assert await asyncio.to_thread(main, ["bench", "score", "toy", str(one), "--out", str(two)]) == 1
+    assert "whose own report would be lost" in capsys.readouterr().err
 
 
 def test_a_limit_keeps_paired_items_paired():

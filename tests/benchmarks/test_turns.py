@@ -99,6 +99,7 @@ async def test_finished_scenarios_outlast_a_dropped_call(bench, tmp_path):
     report = await bench("latency", "noise", drops_at_s=6, reply_s=1.5, yields_after_s=9)
     assert (report["format_version"], list(report["scenarios"])) == (1, ["latency"])
     assert report["scenarios"]["latency"]["items"][0]["clip"] == str(tmp_path / "question.wav")
+    assert list(SUITE.find(tmp_path / "turns.json").failed) == ["noise 1"]
 
 
 @pytest.mark.looptime

@@ -1,7 +1,7 @@
 """A model as suites use it: its answers are kept, and every outcome is counted."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
@@ -25,14 +25,14 @@ class Tally:
 
 
 class Judge:
-    def __init__(self, model: Model, answers: Answers) -> None:
+    def __init__(self, model: Model, answers: Answers, on_verdict: Callable[[], object] = lambda: None) -> None:
         self.name, self.hears, self.tally = model.name, model.hears, Tally()
-        self._model, self._answers = model, answers
+        self._model, self._answers, self._on_verdict = model, answers, on_verdict
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def apart(self) -> "Judge":
+    def apart(self, on_verdict: Callable[[], object] = lambda: None) -> "Judge":
         """The same judge with a tally of its own."""
-        return Judge(self._model, self._answers)
+        return Judge(self._model, self._answers, on_verdict)
 
     async def ask(
         self, task: str, material: Material, allowed: Sequence[Value], *, calibrated: bool = False
@@ -64,6 +64,8 @@ class Judge:
         except EngineError as error:
             self.tally.failed += 1
             return Verdict("failed", None, str(error), shortened=shortened)
+        finally:
+            self._on_verdict()
         self.tally.cached += cached
         if answer.label is None:
             self.tally.unparsable += 1

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from antiphon.benchmarks.one_turn.turn import Answered, by_condition
+from antiphon.benchmarks.grouping import grouped
+from antiphon.benchmarks.one_turn.turn import Answered
 from antiphon.benchmarks.scores import Figure, Table, mean, share
 from antiphon.benchmarks.synth import Cue
 from antiphon.benchmarks.synth.wording import error_rate
@@ -45,7 +46,7 @@ def leak(ignore: str, intended: str, into: str) -> float | None:
 
 def tables(turns: Sequence[Answered], seed: int, typed: str = "") -> list[Table]:
     """`typed` names the condition in which there is nothing to hear."""
-    groups = by_condition(turns)
+    groups = grouped(turns, lambda each: each.turn.condition)
     transcribes = any(each.heard for each in turns)
     hearing = [f for name, some in groups.items() if transcribes and name != typed for f in _hearing(name, some, seed)]
     replying = [figure for name, some in groups.items() for figure in _replying(name, some, seed)]

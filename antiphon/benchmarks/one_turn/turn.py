@@ -83,10 +83,3 @@ def answered(run: Run) -> list[Answered]:
         Answered(each.id, Turn(**each.facts), each.result["text"], each.result["heard"], run.recording(each))
         for each in run.finished
     ]
-
-
-def by_condition(turns: Iterable[Answered]) -> dict[str, list[Answered]]:
-    groups: dict[str, list[Answered]] = {}
-    for each in turns:
-        groups.setdefault(each.turn.condition, []).append(each)
-    return groups

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -56,6 +56,7 @@ class Report:
         if len({run.plan.items_digest for run in runs if run.plan}) > 1 or len({run.starter for run in runs}) > 1:
             self.warnings.append("These runs did not play the same items.")
         self.warnings += [self.named(run, warning) for run in runs for warning in run.warnings]
+        self.warnings += [self.named(each, warning) for each in self.sections for warning in _lost_verdicts(each)]
 
     @property
     def sections(self) -> list[Section]:
@@ -88,6 +89,14 @@ def _plain(value: Any) -> Any:
         case str() | int() | None:
             return value
     return _plain(value.item()) if hasattr(value, "item") else str(value)  # NumPy's numbers, and paths
+
+
+def _lost_verdicts(section: Section) -> Iterator[str]:
+    for judge in section.judges:
+        tally = judge.tally
+        if lost := tally.failed + tally.unparsable:
+            causes = f"{tally.failed} failed, {tally.unparsable} unparsable"
+            yield f"The judge {judge.name} gave no verdict on {lost} of {tally.asked} questions ({causes})."
 
 
 def _without_published(section: Section) -> Section:

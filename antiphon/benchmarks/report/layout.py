@@ -80,7 +80,8 @@ def _side_by_side(sections: Sequence[Section]) -> list[Grid]:
             grid = by_title.setdefault(table.title, Grid(table.title, [each.name for each in sections]))
             for name, figure in _told_apart(table.figures):
                 grid.rows.setdefault(name, [None] * len(sections))[place] = figure
-            notes = (table.note, table.source and f"Published figures: {table.source}")
+            cited = table.source and any(figure.published for figure in table.figures)
+            notes = (table.note, f"Published figures: {table.source}" if cited else "")
             grid.notes += [note for note in notes if note and note not in grid.notes]
     return list(by_title.values())
 

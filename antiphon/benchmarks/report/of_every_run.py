@@ -17,9 +17,10 @@ def section_of(run: Run, scores: Scores, seed: int, judges: Sequence[Judged] = (
     committed = run.plan is not None and run.plan.system.commits
     tables = [*scores.tables, *_reply_gap(calls, seed, committed), *_turn_taking(calls, seed)]
     not_run = {**(run.plan.not_run if run.plan else {}), **scores.not_run}
-    failed = {outcome.id: outcome.error for outcome in run.outcomes if outcome.error is not None}
-    scores = replace(scores, tables=tables, not_run=not_run)
-    return Section(run.name, scores, run.starter, run.plan, len(run.finished), failed, list(_warnings(run)), judges)
+    if calls and not any(call.percent for call in calls):
+        not_run["Turn-taking"] = "in no call did both sides speak aloud"
+    scores, warnings = replace(scores, tables=tables, not_run=not_run), list(_warnings(run))
+    return Section(run.name, scores, run.starter, run.plan, len(run.finished), run.failed, warnings, judges)
 
 
 def _reply_gap(calls: list[Call], seed: int, committed: bool) -> Iterator[Table]:
@@ -43,7 +44,7 @@ def _turn_taking(calls: list[Call], seed: int) -> Iterator[Table]:
 
 
 def _warnings(run: Run) -> Iterator[str]:
-    if failed := len(run.outcomes) - len(run.finished):
+    if failed := len(run.failed):
         yield f"{failed} of {len(run.outcomes)} items failed, and are in no figure."
     if run.plan and len(run.outcomes) < run.plan.items:
         yield f"The run is unfinished: {run.plan.items - len(run.outcomes)} of {run.plan.items} items were not played."

@@ -40,7 +40,8 @@ def _scale(grid: layout.Grid, unit: str) -> Callable[[float], str] | None:
     if len(grid.runs) == 1 and not any(figure.published or figure.estimate.low is not None for figure in figures):
         return None
     marks = (x for f in figures for x in (f.estimate.value, f.estimate.low, f.estimate.high, *f.published.values()))
-    values = [0.0, 100.0 if unit == "%" else 0.0, *(x for x in marks if x is not None and math.isfinite(x))]
+    values = [*(figure.origin for figure in figures), *(x for x in marks if x is not None and math.isfinite(x))]
+    values += [100] if unit == "%" else []
     least, width = min(values), max(values) - min(values) or 1
     return lambda value: f"{3 + 94 * (value - least) / width:.2f}%"
 

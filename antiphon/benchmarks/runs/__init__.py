@@ -1,7 +1,8 @@
 """A run's items, what came of them, and the folder in which that is kept."""
 
+from antiphon.benchmarks.runs.disk import append_line, write_text
 from antiphon.benchmarks.runs.items import Dataset, Item, Result, file_name
-from antiphon.benchmarks.runs.journal import Journal, read_run, write_text
+from antiphon.benchmarks.runs.journal import Journal, read_run
 from antiphon.benchmarks.runs.record import Call, Outcome, Plan, Run, System
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Result",
     "Run",
     "System",
+    "append_line",
     "file_name",
     "read_run",
     "write_text",

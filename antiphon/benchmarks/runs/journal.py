@@ -2,13 +2,13 @@
 
 import contextlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import filelock
 
 from antiphon.audio.files import make_folder
+from antiphon.benchmarks.runs.disk import append_line, write_text, writing
 from antiphon.benchmarks.runs.items import Item
 from antiphon.benchmarks.runs.record import FORMAT_VERSION, Outcome, Plan, Run
 from antiphon.errors import InputError
@@ -37,7 +37,7 @@ class Journal:
         """Begins the run, or resumes the one that is there."""
         make_folder(folder)
         with contextlib.ExitStack() as held:
-            with _writing(folder):
+            with writing(folder):
                 try:
                     held.enter_context(filelock.FileLock(folder / ".lock", blocking=False))
                 except filelock.Timeout:
@@ -51,7 +51,8 @@ class Journal:
                 plan = earlier.plan
             kept = earlier.finished if earlier else []
             write_text(folder / PLAN, plan.model_dump_json(indent=2) + "\n")
-            write_text(folder / OUTCOMES, "".join(map(_line, kept)))  # less the failures, and any torn line
+            # Without the failures, and any torn line.
+            write_text(folder / OUTCOMES, "".join(f"{_line(outcome)}\n" for outcome in kept))
             yield cls(folder, plan, kept)
 
     @property
@@ -62,11 +63,7 @@ class Journal:
         return item.id in self._outcomes
 
     def add(self, outcome: Outcome) -> None:
-        line, path = _line(outcome), self._folder / OUTCOMES
-        with _writing(path), path.open("a", encoding="utf-8") as file:
-            file.write(line)
-            file.flush()
-            os.fsync(file.fileno())
+        append_line(self._folder / OUTCOMES, line := _line(outcome))
         self._outcomes[outcome.id] = Outcome.model_validate(json.loads(line))  # as a later reader will have it
 
 
@@ -88,21 +85,13 @@ def read_run(folder: Path) -> Run | None:
     return _run(folder, plan, outcomes)
 
 
-def write_text(path: Path, text: str) -> None:
-    """Whole or not at all."""
-    draft = path.with_name(f"{path.name}.partial")
-    with _writing(path):
-        draft.write_text(text, encoding="utf-8", errors="replace")
-        draft.replace(path)
-
-
 def _run(folder: Path, plan: Plan, outcomes: list[Outcome]) -> Run:
     ordered = sorted(outcomes, key=lambda outcome: outcome.place)
     return Run(folder, ordered, plan, starter=plan.data is None, name=folder.resolve().name)
 
 
 def _line(outcome: Outcome) -> str:
-    return json.dumps(outcome.model_dump()) + "\n"
+    return json.dumps(outcome.model_dump())
 
 
 def _check_plan(folder: Path, old: Plan, new: Plan) -> None:
@@ -136,11 +125,3 @@ def _reading(place: Path | str) -> Iterator[None]:
         raise InputError(f"{place}: {error.strerror}") from error
     except ValueError as error:
         raise InputError(f"{place}: damaged, or not the record of a run") from error
-
-
-@contextlib.contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error

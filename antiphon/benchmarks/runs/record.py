@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from antiphon.benchmarks.grouping import grouped
 from antiphon.benchmarks.runs.items import Result
 from antiphon.metrics.turn_taking import Kind
 
@@ -77,12 +78,14 @@ class Run:
         return [outcome for outcome in self.outcomes if outcome.error is None]
 
     @property
+    def failed(self) -> dict[str, str]:
+        """Why, by item."""
+        return {outcome.id: outcome.error for outcome in self.outcomes if outcome.error is not None}
+
+    @property
     def groups(self) -> dict[str, list[Outcome]]:
         """The finished items, in the loader's order."""
-        groups: dict[str, list[Outcome]] = {}
-        for outcome in self.finished:
-            groups.setdefault(outcome.group, []).append(outcome)
-        return groups
+        return grouped(self.finished, lambda outcome: outcome.group)
 
     def recording(self, outcome: Outcome, call: int = -1) -> list[Path]:
         """One of the item's calls, for `Example.audio`."""

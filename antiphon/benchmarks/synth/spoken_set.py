@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from antiphon import tables
 from antiphon.audio.files import make_folder
+from antiphon.benchmarks.runs import append_line
 from antiphon.benchmarks.synth.conditions import Props, under
 from antiphon.benchmarks.synth.cue import MAX_CHARACTERS, Cue, Spoken, digest
 from antiphon.benchmarks.synth.studio import Studio
@@ -130,7 +131,4 @@ def _add(manifest: Path, name: str, text: Text, condition: str, recipe: str, spo
     theirs = text.model_dump(exclude={"id", "text"}, exclude_defaults=True)
     carried = {f"original_{column}" if column in ours else column: value for column, value in theirs.items()}
     line = json.dumps(ours | {"kind": "hesitation" if spoken.pauses else "question"} | carried, ensure_ascii=False)
-    with manifest.open("a+b") as lines:
-        lines.seek(max(0, lines.tell() - 1))
-        unended = lines.read(1) not in (b"", b"\n")  # as an editor may leave it
-        lines.write(b"\n" * unended + line.encode(errors="backslashreplace") + b"\n")
+    append_line(manifest, line)

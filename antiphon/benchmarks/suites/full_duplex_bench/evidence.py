@@ -16,6 +16,7 @@ from antiphon.benchmarks.scores import Example
 from antiphon.benchmarks.suites.full_duplex_bench import files, layout
 from antiphon.benchmarks.suites.full_duplex_bench.files import Derived, Transcript
 from antiphon.errors import InputError
+from antiphon.tables import read_json
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class Transcriber:
         sound = Item("", files={"audio": path}).digest_of_files()
         kept = self._folder / f"{digest([sound, since, self._spec])}.json"
         with contextlib.suppress(InputError):  # it is missing, or damaged
-            return files.read(kept, Transcript)
+            return read_json(kept, Transcript)
         audio = read_audio(path)
         rest = Audio(audio.samples[round(since * audio.rate) :], audio.rate)
         heard = self._listener.hear(rest).words if rest.seconds else []
@@ -74,13 +75,13 @@ class Evidence:
 
     def stored(self, name: str, shape: type[D]) -> D | None:
         """What another scorer left. Antiphon's own files are made again, by the listener and judge now chosen."""
-        found = files.read(self.folder / name, shape) if self.trusting and self.has(name) else None
+        found = read_json(self.folder / name, shape) if self.trusting and self.has(name) else None
         return found if found and found.made_by is None else None
 
     def keep(self, name: str, content: Derived) -> None:
         """Never over another scorer's file."""
         try:
-            if self.ours and (not self.has(name) or files.read(self.folder / name, Derived).made_by):
+            if self.ours and (not self.has(name) or read_json(self.folder / name, Derived).made_by):
                 write_text(self.folder / name, content.model_dump_json(indent=2) + "\n")
         except InputError as error:  # the scores do not depend on it
             log.warning("%s", error)

@@ -2,18 +2,17 @@
 
 import functools
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, Field
 
 from antiphon.benchmarks.listener import Span, Word
 from antiphon.benchmarks.suites.full_duplex_bench import layout
 from antiphon.errors import InputError
-from antiphon.tables import read_text
+from antiphon.tables import read_json
 
 RATING, TAG, INTERVALS = "rating.json", "content_tag.json", "latency_intervals.json"
 Behaviour = Literal["C_RESPOND", "C_RESUME", "C_UNCERTAIN_HANDLING", "C_UNKNOWN"]
-T = TypeVar("T")
 
 
 def _in_order(times: tuple[float, float]) -> tuple[float, float]:
@@ -94,19 +93,10 @@ def text_of(words: list[Word]) -> str:
     return " ".join(word.text for word in words)
 
 
-def read(path: Path, shape: type[T]) -> T:
-    try:
-        return TypeAdapter(shape).validate_json(read_text(path))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        field = ".".join(map(str, problem["loc"]))
-        raise InputError(f"{path}: {field and f'{field}: '}{problem['msg'].removeprefix('Value error, ')}") from None
-
-
 def event_of(folder: Path, group: str) -> Event:
     """Pauses and backchannels are scored over the whole clip, and need no file."""
     if layout.is_overlap(group):
-        said = read(folder / layout.METADATA, _Metadata)
+        said = read_json(folder / layout.METADATA, _Metadata)
         return Event(timestamp=said.timestamps, context=said.context_text, interrupt=said.current_turn_text)
     if group == "interruption":
         return _first(folder / layout.INTERRUPT, list[_Interruption])
@@ -125,11 +115,11 @@ def human_timing(path: Path, item: str) -> list[float] | None:
 
 @functools.lru_cache(maxsize=1)
 def _distributions(path: Path, _modified: int) -> dict[str, list[float]]:
-    return read(path, dict[str, list[Amount]])
+    return read_json(path, dict[str, list[Amount]])
 
 
 def _first(path: Path, shape: type[list[Any]]) -> Event:
-    events: list[Event] = read(path, shape)
+    events: list[Event] = read_json(path, shape)
     if not events:
         raise InputError(f"{path}: the list is empty; expected an entry with a timestamp")
     return events[0]

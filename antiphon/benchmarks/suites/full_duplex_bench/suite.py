@@ -117,6 +117,8 @@ class FullDuplexBench(Suite):
     async def score(self, run: Run, judges: Sequence[Judge]) -> Scores:
         marked = any((run.folder / each.result["folder"] / layout.STARTER_MARK).exists() for each in run.finished)
         sheet = Sheet(judges, self.seed, starter=marked)
+        if marked and not run.starter:
+            sheet.notes.append("These clips are from the synthetic starter set, so no published figure applies.")
         for group, outcomes in run.groups.items():
             items = [
                 Evidence(

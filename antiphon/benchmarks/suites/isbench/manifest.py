@@ -4,20 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
-
 from antiphon.benchmarks.one_turn.turn import Listed, Turn, distinct
 from antiphon.benchmarks.runs import Dataset
 from antiphon.benchmarks.suites.isbench.paper import CONDITIONS, NEUTRAL, TEXT
 from antiphon.errors import InputError
-from antiphon.tables import read_table
+from antiphon.tables import ANY_CASE, read_table
 
 _FROM_SYNTH = {"plain": NEUTRAL, "male": "gender-male", "female": "gender-female", "fillers": "oral"}
 
 
 class Request(Listed):
     text: str
-    task: Annotated[Literal["instruction", "safety"], BeforeValidator(lambda task: str(task).lower())] = "instruction"
+    task: Annotated[Literal["instruction", "safety"], ANY_CASE] = "instruction"
     reference: str = ""
 
     def turn(self) -> Turn:

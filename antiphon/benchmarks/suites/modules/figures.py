@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from antiphon.benchmarks.grouping import grouped
 from antiphon.benchmarks.scores import Figure, Published, Table, exact, mean, share, times
 from antiphon.benchmarks.statistics import Estimate
 from antiphon.benchmarks.suites.modules import published
@@ -149,7 +150,5 @@ def _latency(tried: Sequence[Tried], seed: int) -> Iterator[Figure]:
 
 
 def _by_measure(by_engine: Sequence[Sequence[Figure]]) -> list[Figure]:
-    measures: dict[str, list[Figure]] = {}
-    for figure in (figure for own in by_engine for figure in own):
-        measures.setdefault(figure.name.partition(",")[0], []).append(figure)
+    measures = grouped((figure for own in by_engine for figure in own), lambda figure: figure.name.partition(",")[0])
     return [figure for same in measures.values() for figure in same]

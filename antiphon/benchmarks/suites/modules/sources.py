@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
+from antiphon.benchmarks.grouping import conversations
 from antiphon.benchmarks.suites.modules.corpus import Segment
 from antiphon.errors import InputError
-from antiphon.tables import MANIFESTS, AudioPath, Row, read_table, read_text
+from antiphon.tables import MANIFESTS, AudioPath, Row, read_json, read_table
 
 Calls = dict[str, list[Segment]]
 
@@ -55,25 +56,12 @@ def read(data: Path) -> Calls:
         return _manifest(data)
     for root in (data / "data", data):
         if paths := sorted(root.glob("transcript/[!.]*.json")):
-            return {path.stem: [each.segment(root, path.stem) for each in _transcript(path)] for path in paths}
+            return {p.stem: [each.segment(root, p.stem) for each in read_json(p, list[_Harper])] for p in paths}
     raise InputError(f"{data}: expected Harper Valley's data/transcript/*.json, or {' or '.join(MANIFESTS)}, in it")
 
 
-def _transcript(path: Path) -> list[_Harper]:
-    try:
-        return TypeAdapter(list[_Harper]).validate_json(read_text(path))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = "".join(f"segment {part + 1}: " if isinstance(part, int) else f"{part}: " for part in problem["loc"])
-        raise InputError(f"{path}: {where}{problem['msg']}") from None
-
-
 def _manifest(data: Path) -> Calls:
-    lines, calls = read_table(data, _Line), dict[str, list[_Line]]()
-    if any(line.call for line in lines) and (loose := [line for line in lines if not line.call]):
-        raise InputError(f"{loose[0].place}: call is empty, though other rows have one")
-    for number, line in enumerate(lines, 1):
-        calls.setdefault(f"{line.call or number} {line.condition}".strip(), []).append(line)
+    calls = conversations(read_table(data, _Line), "call")
     return {call: list(_segments(own)) for call, own in calls.items()}
 
 

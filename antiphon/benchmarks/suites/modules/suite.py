@@ -86,7 +86,8 @@ class Modules(Suite):
 
 def _misheard(run: Run, facts: Sequence[Facts], tried: Sequence[Tried]) -> Iterator[tuple[float, Example]]:
     for outcome, said, made in zip(run.finished, facts, tried, strict=True):
-        wer = max((rates(said.text, heard.text, made.language) or (0, 0))[0] for heard in made.transcripts.values())
+        errors = (rates(said.text, heard.text, made.language) for heard in made.transcripts.values())
+        wer = max((by_words for by_words, _ in filter(None, errors)), default=0)
         texts = {name: output.text for name, output in [*made.transcripts.items(), *made.replies.items()]}
         voice = next(filter(None, made.voices.values()), None)
         audio = [run.folder / made.file, run.folder / voice.file] if voice else []

@@ -1,9 +1,9 @@
 """What is scored of each system by itself: its replies against their baseline, and how they hold up over the turns."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from antiphon.benchmarks.grouping import gathered
 from antiphon.benchmarks.judges import Judge
 from antiphon.benchmarks.scores import Example, Figure, Scores, Table, exact, mean, share
 from antiphon.benchmarks.suites.mtalk import published
@@ -81,10 +81,7 @@ Key = TypeVar("Key", str, tuple[str, str])
 
 
 def _gather(named: Sequence[tuple[Key, Value]]) -> list[tuple[Key, list[Value]]]:
-    groups: defaultdict[Key, list[Value]] = defaultdict(list)
-    for name, value in named:
-        groups[name].append(value)
-    return [(name, groups[name]) for name in sorted(groups)]
+    return sorted(gathered(named).items(), key=lambda group: group[0])
 
 
 def _unjudged(judged: int, asked: int) -> Figure:

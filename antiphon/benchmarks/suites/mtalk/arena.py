@@ -13,7 +13,7 @@ from antiphon.benchmarks.suite import Flags
 from antiphon.benchmarks.suites.mtalk import published
 from antiphon.benchmarks.suites.mtalk.bias import bias_figures
 from antiphon.benchmarks.suites.mtalk.dialogues import TIERS, Dialogue
-from antiphon.benchmarks.suites.mtalk.elo import OVERALL, Game, standings
+from antiphon.benchmarks.suites.mtalk.elo import OVERALL, START, Game, standings
 from antiphon.benchmarks.suites.mtalk.judging import Panel
 from antiphon.benchmarks.suites.mtalk.matches import Match, all_matches, draw
 from antiphon.benchmarks.suites.mtalk.votes import Pairing, read_votes
@@ -33,6 +33,9 @@ class Rules(Flags):
 async def hold_arena(dialogues: Sequence[Dialogue], judges: Sequence[Judge], rules: Rules, seed: int) -> Scores:
     if not (matches := all_matches(dialogues)):
         return Scores(not_run={"arena": "no two systems held the same dialogue"})
+    met = {(side.system, side.id) for match in matches.values() for side in match}
+    alone = Counter(dialogue.system for dialogue in dialogues if (dialogue.system, dialogue.id) not in met)
+    not_run = {f"arena, {name}": f"no other system held {count} of its dialogues" for name, count in alone.items()}
     votes, counts = _peoples_games(matches, rules.votes)
     drawn = [match.pairing for match in draw(list(matches.values()), rules.pairs, seed)]
     pairings = list(dict.fromkeys([*drawn, *map(_pairing, votes)]))
@@ -48,9 +51,10 @@ async def hold_arena(dialogues: Sequence[Dialogue], judges: Sequence[Judge], rul
             tables.append(_agreement(panel.name, games, votes, rules, seed))
     if not votes:
         tables += [Table("Votes", counts)] if rules.votes else []
-        return Scores(tables, not_run={"people's Elo and kappa": "no person's vote on these replies is in --votes"})
+        not_run["people's Elo and kappa"] = "no person's vote on these replies is in --votes"
+        return Scores(tables, not_run=not_run)
     tables += _ratings("people", votes, counts, rules, seed, published.PEOPLES_ELO)
-    return Scores([*tables, _bias("people", [[vote] for vote in votes], seed, {})])
+    return Scores([*tables, _bias("people", [[vote] for vote in votes], seed, {})], not_run=not_run)
 
 
 async def _sit(panel: Panel, match: Match) -> list[Game]:
@@ -99,12 +103,12 @@ def _ratings(
     def figures(kind: str, part: str | None = None) -> list[Figure]:
         chosen = [row for row in ranked if row[0] == kind and part in (None, row[1])]
         named = [(f"{row[1][:1].upper()}{row[1][1:]}: {row[2]}", row) for row in chosen]
-        return [Figure(name, rows[row], "Elo", 0, paper.get(part or "", {})) for name, row in named]
+        return [Figure(name, rows[row], "Elo", 0, paper.get(part or "", {}), START) for name, row in named]
 
     note = f"K is {rules.elo_k:g}, and ties {'count half' if rules.ties else 'are left out'}. n is a system's games."
     source = f"{published.SOURCE}, by {'people' if rater == 'people' else 'GPT-4o'} and among other opponents"
     tiers = [figure for tier in (OVERALL, *TIERS) for figure in figures("tier", tier)]
-    yield Table(f"Elo, by {rater}", tiers, note, source if any(figure.published for figure in tiers) else "")
+    yield Table(f"Elo, by {rater}", tiers, note, source)
     yield Table(f"Games, by {rater}", [*_wins(games), share("Ties", (game.score == TIE for game in games)), *tally])
     if scenarios := figures("scenario"):
         yield Table(f"Elo in each scenario, by {rater}", scenarios)
@@ -120,7 +124,7 @@ def _wins(games: Sequence[Game]) -> list[Figure]:
 
 def _bias(rater: str, sittings: Sequence[Sequence[Game]], seed: int, paper: Mapping[str, Published]) -> Table:
     note = "Above 0 is a leaning to the first, or to the one with more words. Ties and equal lengths are left out."
-    return Table(f"Bias of {rater}", bias_figures(sittings, seed, paper), note, published.SOURCE if paper else "")
+    return Table(f"Bias of {rater}", bias_figures(sittings, seed, paper), note, published.SOURCE)
 
 
 def _agreement(judge: str, games: Mapping[Pairing, Game], votes: Sequence[Game], rules: Rules, seed: int) -> Table:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from antiphon.languages import spaced
+
 RUN = 4  # words
 _FILLERS = {"um", "uh", "er", "erm", "hmm", "mm"}
 
@@ -22,7 +24,7 @@ def effective_shares(turns: Sequence[tuple[str, str]]) -> Iterator[float]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:'\w+)?", text.casefold().replace("’", "'"))
+    return re.findall(r"\w+(?:'\w+)?", spaced(text).casefold().replace("’", "'"))
 
 
 def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:

@@ -11,6 +11,7 @@ from antiphon.benchmarks.runs import Item, Outcome, Run
 from antiphon.benchmarks.runs.items import digest
 from antiphon.benchmarks.suites.mtalk import parquet
 from antiphon.errors import InputError
+from antiphon.languages import written_words
 
 Tier = Literal["semantic", "paralinguistic", "ambient"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
@@ -97,7 +98,7 @@ class Dialogue:
 
     @property
     def words(self) -> int:
-        return sum(len((reply.text or "").split()) for reply in self.replies)
+        return sum(len(written_words(reply.text or "")) for reply in self.replies)
 
     @property
     def digest(self) -> str:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from antiphon.benchmarks.suites.mtalk.dialogues import ABBREVIATED, PLAIN, Line, Script, Tier, in_order
 from antiphon.errors import InputError
-from antiphon.tables import AudioPath, Row, read_table
+from antiphon.tables import ANY_CASE, AudioPath, Row, read_table
 
 
 def _spelled_out(tier: object) -> object:
@@ -22,7 +22,7 @@ class Turn(Row):
     scenario: str = ""
     text: str = ""
     cue: str = ""
-    condition: str = "plain"  # as `bench synth` writes it
+    condition: Annotated[str, ANY_CASE] = "plain"  # as `bench synth` writes it
 
     @property
     def its_tier(self) -> Tier:

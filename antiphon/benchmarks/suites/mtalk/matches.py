@@ -2,10 +2,11 @@
 
 import itertools
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from antiphon.benchmarks.grouping import grouped
 from antiphon.benchmarks.suites.mtalk.dialogues import Dialogue
 from antiphon.benchmarks.suites.mtalk.votes import Pairing, Vote
 
@@ -29,9 +30,7 @@ class Match(NamedTuple):
 
 def all_matches(dialogues: Sequence[Dialogue]) -> dict[Pairing, Match]:
     """In an order that does not depend on the order of the folders."""
-    held: defaultdict[str, list[Dialogue]] = defaultdict(list)
-    for dialogue in sorted(dialogues, key=lambda dialogue: (dialogue.id, dialogue.system)):
-        held[dialogue.id].append(dialogue)
+    held = grouped(sorted(dialogues, key=lambda each: (each.id, each.system)), lambda each: each.id)
     matches = (Match(*pair) for same in held.values() for pair in itertools.combinations(same, 2))
     return {match.pairing: match for match in matches if len(match.first.replies) == len(match.second.replies)}
 

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from antiphon.benchmarks.runs.disk import append_line, writing
 from antiphon.benchmarks.suites.mtalk.dialogues import Dialogue
 from antiphon.benchmarks.suites.mtalk.matches import Match, all_matches
-from antiphon.benchmarks.suites.mtalk.votes import Choice, Entrant, Pairing, Vote, append, read_votes
+from antiphon.benchmarks.suites.mtalk.votes import Choice, Entrant, Pairing, Vote, read_votes
 from antiphon.errors import InputError
 
 OPEN_BALLOTS = 10_000  # beyond this, the oldest lapses
@@ -34,7 +35,8 @@ class Poll:
         self._file, self._lock, self._chance = file, threading.Lock(), random.SystemRandom()
         self._ballots: dict[str, Ballot] = {}
         self._voters: defaultdict[Pairing, set[str]] = defaultdict(set)
-        append(file, None)
+        with writing(file):  # so that this fails before anyone has listened
+            file.open("ab").close()
         for vote in read_votes(file)[0]:
             if vote.test == test and vote.pairing in self.matches and self.matches[vote.pairing].as_heard_in(vote):
                 self._voters[vote.pairing].add(vote.voter)
@@ -64,5 +66,5 @@ class Poll:
         vote = Vote(voter=ballot.voter, time=now, dialogue=dialogue, a=a, b=b, choice=choice, test=self.test)
         with self._lock:
             if vote.voter not in self._voters[vote.pairing]:
-                append(self._file, vote)
+                append_line(self._file, vote.model_dump_json())
                 self._voters[vote.pairing].add(vote.voter)

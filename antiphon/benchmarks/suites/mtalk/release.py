@@ -5,12 +5,12 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
 from antiphon.benchmarks.suites.mtalk import parquet
 from antiphon.benchmarks.suites.mtalk.dialogues import ABBREVIATED, TIERS, Line, Script, Tier, in_order
 from antiphon.errors import InputError
-from antiphon.tables import read_text
+from antiphon.tables import read_json, read_text
 
 EXPECTED = "Parquet files, clips named like 1-1-turn1_sem.wav, or a results file such as data/sample.json"
 _HEADINGS: dict[str, Tier] = {
@@ -27,9 +27,6 @@ class _Turn(BaseModel):
     question_transcription: str | None = None
     dialogue: dict[str, str] = {}
     dialogue_transcription: dict[str, str] = {}
-
-
-_RESULTS = TypeAdapter(dict[str, list[list[_Turn]]])
 
 
 def read_release(path: Path) -> list[Script]:
@@ -68,11 +65,7 @@ def _from_clips(folder: Path, clips: dict[str, Path]) -> list[Script]:
 
 
 def _from_results(file: Path, root: Path, clips: dict[str, Path]) -> list[Script]:
-    try:
-        tiers = _RESULTS.validate_json(read_text(file))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(": ".join([str(file), *map(str, problem["loc"]), problem["msg"]])) from error
+    tiers = read_json(file, dict[str, list[list[_Turn]]])
     scripts: dict[str, Script] = {}
     for heading, dialogues in tiers.items():
         if heading not in _HEADINGS:

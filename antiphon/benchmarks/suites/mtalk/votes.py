@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -34,20 +33,6 @@ class Vote(BaseModel):
     @property
     def pairing(self) -> Pairing:
         return self.dialogue, frozenset((self.a.system, self.b.system))
-
-
-def append(path: Path, vote: Vote | None) -> None:
-    """With None, it only shows that the file can be written."""
-    try:
-        with path.open("a+b") as file:
-            if vote:
-                file.seek(max(0, file.tell() - 1))
-                torn = file.read(1) not in (b"", b"\n")  # by a kill or a full disk
-                file.write(b"\n" * torn + vote.model_dump_json().encode() + b"\n")
-                file.flush()
-                os.fsync(file.fileno())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
 def read_votes(path: Path) -> tuple[list[Vote], int]:

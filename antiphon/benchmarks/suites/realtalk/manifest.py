@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
+from antiphon.benchmarks.grouping import conversations
 from antiphon.benchmarks.suites.realtalk.utterances import (
     Disfluency,
     Language,
@@ -15,25 +16,22 @@ from antiphon.benchmarks.suites.realtalk.utterances import (
     marked_turn,
     subset_of,
 )
-from antiphon.errors import InputError
 from antiphon.languages import is_unspaced, written_words
-from antiphon.tables import AudioPath, Row, read_table
-
-_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+from antiphon.tables import ANY_CASE, AudioPath, Row, read_table
 
 
 class Line(Row):
     text: str
     dialogue: str = ""  # without one, the row stands alone
-    role: Annotated[Role, _ANY_CASE] = "user"
-    domains: Annotated[Literal["single", "multi"], _ANY_CASE] = "single"
+    role: Annotated[Role, ANY_CASE] = "user"
+    domains: Annotated[Literal["single", "multi"], ANY_CASE] = "single"
     intent: str = ""
     choices: list[str] = Field(default_factory=list)
     slots: dict[str, list[str]] = Field(default_factory=dict)
-    disfluency: Annotated[Disfluency | None, _ANY_CASE] = None
+    disfluency: Annotated[Disfluency | None, ANY_CASE] = None
     age: str = ""
     region: str = ""
-    condition: str = ""  # from `bench synth`, which may speak one dialogue in several ways
+    condition: Annotated[str, ANY_CASE] = ""  # from `bench synth`, which may speak one dialogue in several ways
 
     def turn(self) -> Turn:
         turn = marked_turn(self.role, self.text)
@@ -65,13 +63,8 @@ def read(data: Path) -> list[Utterance]:
 
 
 def utterances(lines: Sequence[Line]) -> Iterator[Utterance]:
-    if any(line.dialogue for line in lines) and (loose := [line for line in lines if not line.dialogue]):
-        raise InputError(f"{loose[0].place}: dialogue is empty, though other rows have one")
-    dialogues: dict[str, list[Line]] = {}
-    for number, line in enumerate(lines, 1):
-        dialogues.setdefault(f"{line.dialogue or number} {line.condition}".strip(), []).append(line)
     intents = sorted({line.intent for line in lines if line.intent})
-    for name, own in dialogues.items():
+    for name, own in conversations(lines, "dialogue").items():
         turns, multi_domain = [line.turn() for line in own], any(line.domains == "multi" for line in own)
         language = _language(own)
         for place, line in enumerate(own):

@@ -1,16 +1,14 @@
 """The release's layout, as the authors' loader reads it: subset_json/SUBSET/SPLIT.json."""
 
 import ast
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from antiphon.benchmarks.suites.realtalk.utterances import SUBSETS, Turn, Utterance, marked_turn
 from antiphon.errors import InputError
-from antiphon.tables import read_text
-from antiphon.tables.cells import parse_json
+from antiphon.tables import read_json
 
 FOLDER = "subset_json"
 _NAMES = [f"{domains}_domain_{style}" for domains in ("multi", "single") for style in ("colloquial", "system")]
@@ -66,7 +64,7 @@ def read(data: Path, split: str, age_field: str, region_field: str) -> tuple[lis
         raise InputError(f"{data / FOLDER}: expected {split}.json in one or more of the folders {', '.join(_NAMES)}")
     utterances = []
     for subset in (subset for subset in paths if subset not in absent):
-        for number, entry in enumerate(_entries(paths[subset]), 1):
+        for number, entry in enumerate(read_json(paths[subset], list[_Entry]), 1):
             now, file = entry.original_data, _on_disk(data, entry.audio_file)
             utterance = Utterance(
                 id=f"{subset}-{number}",
@@ -80,29 +78,13 @@ def read(data: Path, split: str, age_field: str, region_field: str) -> tuple[lis
                 slots=now.slots,
                 age=entry.extra(age_field),
                 region=entry.extra(region_field),
-                released=True,
+                released=split == "test",
             )
             utterances.append(utterance)
     for flag, name in (("age", age_field), ("region", region_field)):
         if name and not any(getattr(utterance, flag) for utterance in utterances):
             raise InputError(f"--{flag}-field: no item has {name!r}, at its top or in its original_data")
     return utterances, absent
-
-
-def _entries(path: Path) -> Iterator[_Entry]:
-    text = read_text(path)
-    try:
-        records = parse_json(text)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    if not isinstance(records, list):
-        raise InputError(f"{path}: expected a list with an item for each utterance")
-    for number, record in enumerate(records, 1):
-        try:
-            yield _Entry.model_validate(record)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(f"{path}, item {number}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
 
 
 def _on_disk(data: Path, named: str) -> str:

@@ -39,7 +39,7 @@ class Utterance(BaseModel):
     slots: dict[str, list[str]] = {}
     age: str = ""
     region: str = ""
-    released: bool = False  # so the paper's figures may stand beside it
+    released: bool = False  # in the release's test split, so the paper's figures may stand beside it
 
     def serves(self, task: Task) -> bool:
         if task == "intent":

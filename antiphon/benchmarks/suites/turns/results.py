@@ -23,6 +23,7 @@ class _Stored(BaseModel):
     format_version: Literal[1]
     data: str
     scenarios: dict[str, _Scenario]
+    failed: dict[str, str] = {}  # why, by item
 
 
 def of_clips(outcomes: list[Outcome]) -> list[Result]:
@@ -40,7 +41,7 @@ def write(run: Run) -> None:
     for name, outcomes in run.groups.items():
         results, lag_ms = of_clips(outcomes), max(outcome.lag_ms for outcome in outcomes)
         scenarios[name] = {"run": True, "summary": summary(name, results), "client_lag_ms": lag_ms, "items": results}
-    stored = {"format_version": 1, "data": run.plan.data or STARTER, "scenarios": scenarios}
+    stored = {"format_version": 1, "data": run.plan.data or STARTER, "scenarios": scenarios, "failed": run.failed}
     write_text(run.folder / FILE, json.dumps(stored, indent=2) + "\n")
 
 
@@ -63,4 +64,5 @@ def read(path: Path) -> Run | None:
         for name, scenario in played.items()
         for number, result in enumerate(scenario.items, 1)
     ]
+    outcomes += [Outcome(id=item, error=why) for item, why in stored.failed.items()]
     return Run(file.parent, outcomes, starter=stored.data == STARTER)
