@@ -92,7 +92,7 @@ async def test_asking_in_a_loop_is_slowed_only_beside_other_calls(terms, loop, c
     terms(has_company=lambda: company)
     async with calling() as phone:
         await phone.detect_turns(None)
-        for _ in range(30):
+        for _ in range(60):
             if loop == "commit":
                 await phone.append(np.zeros(2880))
                 await phone.send("input_audio_buffer.commit")
@@ -102,10 +102,19 @@ async def test_asking_in_a_loop_is_slowed_only_beside_other_calls(terms, loop, c
         assert not errors(phone) and (phone.now > 19 if company else phone.now < 2)
 
 
+async def test_a_commit_every_second_never_waits():
+    own, clock = share.Share(lambda: True), asyncio.get_running_loop().time
+    began = clock()
+    for _ in range(300):
+        await own.ask()
+        await asyncio.sleep(1)
+    assert clock() - began == pytest.approx(300)
+
+
 async def test_time_in_the_language_model_counts_against_a_share():
     own, clock = share.Share(lambda: True), asyncio.get_running_loop().time
     began = clock()
-    own.note(Work("llm", 0, 24))
+    own.note(Work("llm", 0, 9.75))
     await own.ask()
     assert clock() - began == pytest.approx(10)
 

@@ -7,9 +7,10 @@ from antiphon import timeline
 from antiphon.server.allowance import Allowance
 
 # Each is a burst, and an amount for each second.
-ASKS = 20, 0.5  # responses, commits and recordings; each second of a local language model counts as one more
+ASKS = 20, 2  # responses, commits and recordings: a captioner may commit every second
 AUDIO_S = 120, 5
 LOOP_S = 0.3, 0.2
+ASKS_PER_LLM_SECOND = 4  # so a loop gets half a lane of a local language model at most
 LONGEST_STEP_S = 0.06  # a request that took longer was waiting, while the loop served others
 
 
@@ -30,7 +31,7 @@ class Share:
 
     def note(self, entry: timeline.Entry) -> None:
         if isinstance(entry, timeline.Work) and entry.engine == "llm" and self._has_company():
-            self._asks.spend(entry.ran_s)
+            self._asks.spend(ASKS_PER_LLM_SECOND * entry.ran_s)
 
     async def _spend(self, allowance: Allowance, amount: float) -> None:
         if self._has_company() and (wait_s := allowance.spend(amount)):
