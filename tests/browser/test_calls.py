@@ -177,7 +177,8 @@ class Monologue:
         return contextlib.nullcontext(self)
 
     async def happenings(self):
-        for happening in e2e.ReplyBegan(), "Well then.", Audio(scripted.Hiss().sound(""), 22050), e2e.ReplyEnded():
+        sound = Audio(scripted.Hiss().sound(""), 22050)
+        for happening in e2e.ReplyBegan("first"), "Well then.", sound, e2e.ReplyEnded():
             yield happening
         await asyncio.Event().wait()
 
