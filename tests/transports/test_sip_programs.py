@@ -184,16 +184,25 @@ def real_server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def question():
-    settings = Settings()
-    return recite_all(["What is the capital of France?"], settings.menu.voices[0], settings.machine)[0]
+def recogniser():
+    return Model(prepare(whisper.recipe(Settings().asr[0]), Settings().machine.cache))
+
+
+@pytest.fixture(scope="module")
+def question(recogniser):
+    """The voice says it differently each time, and not every take survives a telephone's band."""
+    settings, text = Settings(), "What is the capital of Japan?"
+    takes = recite_all([text] * 12, settings.menu.voices[0], settings.machine)
+    return next(take for take in takes if recogniser.transcribe(take.resampled(8000).resampled(16000), "").text == text)
 
 
 @needs_baresip
 @pytest.mark.models
 @pytest.mark.timeout(1800)  # the first run downloads and converts
 @pytest.mark.parametrize("codec", ["PCMU", "G722"])
-async def test_baresip_records_an_intelligible_answer_from_real_engines(real_server, question, tmp_path, codec):
+async def test_baresip_records_an_intelligible_answer_from_real_engines(
+    real_server, recogniser, question, tmp_path, codec
+):
     (address, records), rate = real_server, RATES[codec]
     earlier = set(records.rglob("*.jsonl"))
 
@@ -211,11 +220,10 @@ async def test_baresip_records_an_intelligible_answer_from_real_engines(real_ser
         caller.command("hangup")
         await eventually(lambda: caller.told("CALL_CLOSED"))
         recording = caller.recording()
-    model = Model(prepare(whisper.recipe(Settings().asr[0]), Settings().machine.cache))
-    heard = model.transcribe(Audio(recording.samples[: 25 * rate], rate).resampled(16000), "").text
+    heard = recogniser.transcribe(Audio(recording.samples[: 25 * rate], rate).resampled(16000), "").text
     (timeline,) = set(records.rglob("*.jsonl")) - earlier
     entries = [entry for entry in map(json.loads, timeline.read_text().splitlines()) if entry.get("type") == "said"]
     asked, said = ("".join(entry["text"] for entry in entries if entry["side"] == side) for side in ("user", "agent"))
     print(f"{codec}: asked {asked!r}, said {said!r}, heard {heard!r}")
-    assert recording.rate == rate and "capital of france" in asked.lower() and "Paris" in said
+    assert recording.rate == rate and "capital of japan" in asked.lower() and "Tokyo" in said
     assert error_rates([said], [heard])[1] < 35  # percent of the characters; of so few words, one slip is too much
