@@ -14,8 +14,7 @@ import pytest
 
 from antiphon.audio import Audio, decibels, join
 from antiphon.audio.codecs import CODECS
-from antiphon.recital import recite_all
-from antiphon.settings import Settings
+from tests.takes import clear_take
 
 pytestmark = [pytest.mark.models, pytest.mark.timeout(1800)]  # the first run downloads and converts
 
@@ -60,8 +59,7 @@ def read_until(call, kind):
 
 
 def test_a_spoken_question_gets_a_spoken_answer(call):
-    settings = Settings()
-    (question,) = recite_all(["What is the capital of France?"], settings.menu.voices[0], settings.machine)
+    question = clear_take("What is the capital of France?")
     samples, size = np.pad(question.at(PCM.rate), PCM.rate // 2), round(FRAME_S * PCM.rate)
     for start in range(0, len(samples), size):
         append(call, samples[start : start + size])

@@ -18,6 +18,7 @@ from antiphon.errors import InputError
 from antiphon.recital import recite_all
 from antiphon.settings import Settings
 from tests.contract import embedded, end_to_end, local, local_chat, remote
+from tests.takes import clear_take
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.models, pytest.mark.timeout(1800)]
 
@@ -56,8 +57,8 @@ vad, turn, asr, llm, tts, model = map(engine_fixture, ("vad", "turn", "asr", "ll
 @functools.cache
 def _spoken():
     settings = Settings()
-    texts = [QUESTION, "I would like to book a table for"]
-    return [audio.resampled(16000) for audio in recite_all(texts, settings.menu.voices[0], settings.machine)]
+    (half,) = recite_all(["I would like to book a table for"], settings.menu.voices[0], settings.machine)
+    return [audio.resampled(16000) for audio in (clear_take(QUESTION), half)]
 
 
 @pytest.fixture(scope="module")

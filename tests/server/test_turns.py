@@ -141,6 +141,14 @@ async def test_a_manual_commit_keeps_speech_that_barely_stands_out_from_the_room
         assert phone.engines.asr.heard[-1].seconds > 3.8
 
 
+async def test_the_recogniser_gets_silence_before_a_word_that_opens_the_call():
+    async with calling() as phone:
+        await phone.say("Hello.")
+        await phone.until("transcription.completed")
+        heard = phone.engines.asr.heard[-1]
+        assert not heard.samples[: heard.rate // 10].any()
+
+
 async def test_partial_transcripts_come_while_the_user_speaks_and_add_up():
     async with calling() as phone:
         await phone.say(LONG)

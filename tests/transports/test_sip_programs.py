@@ -18,16 +18,12 @@ import soundfile
 
 from antiphon.audio import Audio, join
 from antiphon.audio.files import read_audio
-from antiphon.engines.asr import whisper
-from antiphon.engines.asr.whisper.model import Model
-from antiphon.engines.models.store import prepare
 from antiphon.metrics.quality.edits import error_rates
-from antiphon.recital import recite_all
 from antiphon.server.phone import leg
-from antiphon.settings import Settings
 from antiphon.sip import transactions
 from antiphon.sip.answering import IncomingCall
 from tests.servers import eventually
+from tests.takes import clear_take, recogniser
 from tests.transports.lines import sounding_s, spoken
 from tests.transports.sip_peer import exchange, free_port
 
@@ -184,25 +180,15 @@ def real_server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def recogniser():
-    return Model(prepare(whisper.recipe(Settings().asr[0]), Settings().machine.cache))
-
-
-@pytest.fixture(scope="module")
-def question(recogniser):
-    """The voice says it differently each time, and not every take survives a telephone's band."""
-    settings, text = Settings(), "What is the capital of Japan?"
-    takes = recite_all([text] * 12, settings.menu.voices[0], settings.machine)
-    return next(take for take in takes if recogniser.transcribe(take.resampled(8000).resampled(16000), "").text == text)
+def question():
+    return clear_take("What is the capital of Japan?", 8000)
 
 
 @needs_baresip
 @pytest.mark.models
 @pytest.mark.timeout(1800)  # the first run downloads and converts
 @pytest.mark.parametrize("codec", ["PCMU", "G722"])
-async def test_baresip_records_an_intelligible_answer_from_real_engines(
-    real_server, recogniser, question, tmp_path, codec
-):
+async def test_baresip_records_an_intelligible_answer_from_real_engines(real_server, question, tmp_path, codec):
     (address, records), rate = real_server, RATES[codec]
     earlier = set(records.rglob("*.jsonl"))
 
@@ -220,7 +206,7 @@ async def test_baresip_records_an_intelligible_answer_from_real_engines(
         caller.command("hangup")
         await eventually(lambda: caller.told("CALL_CLOSED"))
         recording = caller.recording()
-    heard = recogniser.transcribe(Audio(recording.samples[: 25 * rate], rate).resampled(16000), "").text
+    heard = recogniser().transcribe(Audio(recording.samples[: 25 * rate], rate).resampled(16000), "").text
     (timeline,) = set(records.rglob("*.jsonl")) - earlier
     entries = [entry for entry in map(json.loads, timeline.read_text().splitlines()) if entry.get("type") == "said"]
     asked, said = ("".join(entry["text"] for entry in entries if entry["side"] == side) for side in ("user", "agent"))

@@ -19,6 +19,7 @@ SETTLE_HOPS, SETTLE_IN_A_HURRY_HOPS = 1300, 1700
 SPARE_HOPS = 100  # left after a cut, where the words are still unsure
 QUIET_HOPS = 25  # the stretch whose quietest place is cut
 BEFORE_VOICE_HOPS, AFTER_VOICE_HOPS = 100, 30
+LEAD_HOPS = 20  # a recogniser mishears a word at the very start of its audio
 KEPT_HOPS = 6000  # of its end, for a model that hears and for a client that retrieves it
 
 
@@ -90,7 +91,8 @@ class Utterance:
         if not voiced:  # given silence or noise, a recogniser makes words up
             return Transcript(""), Audio.silence(0, RATE)
         first, last = max(0, voiced[0] - BEFORE_VOICE_HOPS), min(hops, voiced[-1] + AFTER_VOICE_HOPS)
-        audio = Audio(join(hop for hop, _ in self._open[first:last]), RATE)
+        lead = Audio.silence(0 if self._settled else max(0, LEAD_HOPS - voiced[0]) * HOP_S, RATE)
+        audio = Audio(join([lead.samples, *(hop for hop, _ in self._open[first:last])]), RATE)
         voiced_s = len(voiced) * HOP_S
         transcript = await recogniser.transcribe(audio, self._draft, urgency, self._tongue.expected(voiced_s))
         self._tongue.learn(transcript, voiced_s)
