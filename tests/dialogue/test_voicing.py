@@ -35,6 +35,11 @@ def test_a_voice_that_sinks_is_followed_to_its_end():
     assert edges(QUIET, (0.5, -15, 1), (0.6, -50, 1), QUIET)[-1] == pytest.approx(3.1, abs=0.07)
 
 
+def test_a_long_sentence_is_not_taken_for_the_room():
+    syllables = [(0.2, -20, 1), (0.1, -34, 1)] * 14
+    assert edges(QUIET, *syllables, (0.1, -38, 1), QUIET) == pytest.approx([2, 6.3], abs=0.02)
+
+
 def test_a_loud_sound_that_is_not_speech_is_no_voice():
     assert edges(QUIET, (0.5, -10, 0.1), QUIET) == []
 

@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 WINDOW_HOPS, EVERY_HOPS, BLOCK_HOPS = 300, 10, 5
+WORDLESS_BLOCKS = 6
 STEADY_DB = 9  # one near voice varies more than this
 MARGIN_DB = 4
 SAME_ROOM_DB = 6
@@ -17,6 +18,7 @@ class Room:
         # Each block's level, and its hops in which the VAD heard speech. It starts quiet: a call may open in mid-word.
         self._levels = deque([self.floor] * 2, WINDOW_HOPS // BLOCK_HOPS)
         self._speech = deque([0] * 2, WINDOW_HOPS // BLOCK_HOPS)
+        self._wordless = deque([self.floor] * 2, WORDLESS_BLOCKS)  # the levels of the latest blocks with no speech
         self._block_power = 0.0
         self._block_speech = self._count = 0
         self._margin: float = MARGIN_DB
@@ -29,6 +31,8 @@ class Room:
         if self._count % BLOCK_HOPS == 0:
             self._levels.append(10 * math.log10(self._block_power / BLOCK_HOPS))
             self._speech.append(self._block_speech)
+            if not self._block_speech:
+                self._wordless.append(self._levels[-1])
             self._block_power, self._block_speech = 0.0, 0
         if self._count % EVERY_HOPS == 0:
             self._learn()
@@ -41,4 +45,6 @@ class Room:
             self.talks, self._margin, self._wordless_floor = False, MARGIN_DB, self.floor
         elif share > 0.5 and high - self.floor < STEADY_DB and self.floor > self._wordless_floor + SAME_ROOM_DB:
             self.talks, self._margin = True, high - self.floor + 2
+        if not self.talks:  # or a long sentence would become its own background, and lose its soft ending
+            self.floor = min(self.floor, sorted(self._wordless)[1])
         self.level = self.floor + self._margin
