@@ -98,7 +98,11 @@ class Cascade(Driver):
         voicing = self._ear.voicing
         # A client that marks its own turns means all the speech in them, however loud the room.
         voiced = voicing.on or (self._options.turns is None and voicing.speech)
-        self._scribe.add(hop, voiced=voiced, level=voicing.level)
+        self._scribe.add(hop, voiced=voiced, level=voicing.level, fading=voicing.fading)
+        if self._scribe.outdated:
+            self._mind.abandon()
+        if voicing.on and voicing.fading and not changed and self._may_anticipate:
+            self._scribe.anticipate()
         self._scribe.follow(closely=self._engines.asr.streams or self._floor.contested)
         if self._options.turns is None:
             return
@@ -106,6 +110,12 @@ class Cascade(Driver):
             report = self._floor.voice_started if voicing.on else self._floor.voice_stopped
             self._act(report(self._ear.now - voicing.edge))
         self._tick()
+
+    @property
+    def _may_anticipate(self) -> bool:
+        """A model that hears needs the whole of the last word, and a fixed wait leaves time enough."""
+        waits_briefly = self._options.turns is not None and not self._floor.fixed_wait
+        return waits_briefly and self._options.answers and not (self._mouth.busy or self._mind.model.hears)
 
     def _tick(self) -> None:
         self._act(self._floor.tick(self._ear.now, stirring=self._ear.voicing.stirring))
@@ -127,11 +137,14 @@ class Cascade(Driver):
             self._scribe.show()
             self._read_ahead()
 
-    def _on_verdict(self, probability: float) -> None:
+    def _on_verdict(self, probability: float, at_pause: bool) -> None:
         if self._sense is Meaning.STOP:  # the reason usually follows
             probability = min(probability, patience.UNSURE)
-        self._floor.assessed(self._sense, self._wait_for(probability, self._scribe.so_far))
-        self._tick()
+        if at_pause:
+            self._floor.assessed(self._sense, self._wait_for(probability, self._scribe.so_far))
+            self._tick()
+        elif self._sense is Meaning.WORDS and probability >= patience.WORTH_PREPARING and self._may_anticipate:
+            self._prepare()
 
     def _make_sense_of(self, transcript: Transcript, *, finished: bool) -> Meaning:
         utterance = self._scribe.utterance

@@ -174,7 +174,7 @@ class Driver(abc.ABC):
     @abc.abstractmethod
     def _on_transcript(self, transcript: Transcript, at_pause: bool) -> None: ...
 
-    def _on_verdict(self, probability: float) -> None:  # noqa: B027 - only a driver that asks for one gets one
+    def _on_verdict(self, probability: float, at_pause: bool) -> None:  # noqa: B027 - only if it asks for one
         pass
 
     def _on_response(self, event: events.Event) -> None:

@@ -24,6 +24,8 @@ from antiphon.languages import written_words
 log = logging.getLogger(__name__)
 
 PARTIAL_EVERY_HOPS = 45  # of voice
+SYLLABLE_HOPS, WORD_HOPS = 5, 15  # the least of full voice that each takes
+SHOW_EVERY_HOPS = 30  # two passes that are closer agree on mistakes too
 DEADLINE_S, DEADLINE_PER_SECOND = 15.0, 1.0
 MAX_BACKLOG_S, MAX_UNFINISHED = 60, 4  # beyond these, input waits for the recogniser
 TOLD_WITHIN_S = 5.0  # a model that has given no transcript by now gets ours
@@ -34,7 +36,7 @@ class Scribe:
         self,
         engines: Engines,
         on_transcript: Callable[[Transcript, bool], None],  # and whether it ran up to a pause that still lasts
-        on_verdict: Callable[[float], None],  # follows such a one, with the probability that the turn is over
+        on_verdict: Callable[[float, bool], None],  # may follow, with the probability that the turn is over
         emit: Emit,
     ) -> None:
         self.engines, self.tongue = engines, Tongue()
@@ -50,9 +52,16 @@ class Scribe:
         turn = self.engines.turn
         return turn if turn and (turn.languages is None or self.tongue.language in turn.languages) else None
 
+    @property
+    def outdated(self) -> bool:
+        """Another word has come since the last pass began."""
+        return self._strong_hops >= WORD_HOPS
+
     def _reset(self) -> None:
         self.so_far = ""
         self._fresh_hops = 0  # of voice since the last pass began
+        self._strong_hops = 0  # those of them in which it was not fading
+        self._compared_at = -SHOW_EVERY_HOPS
         self._whole: Transcript | None = None  # covers all the voice so far
         self._shown: list[str] = []
         self._previous: list[str] = []
@@ -62,13 +71,14 @@ class Scribe:
         self.utterance = Utterance(self.tongue)
         return self.utterance
 
-    def add(self, hop: Samples, *, voiced: bool, level: float) -> None:
+    def add(self, hop: Samples, *, voiced: bool, level: float, fading: bool = False) -> None:
         if (utterance := self.utterance) is None:
             return
         utterance.add(hop, voiced=voiced)
         if voiced:
             utterance.level = max(utterance.level, level)
             self._fresh_hops += 1
+            self._strong_hops += not fading
             self._whole = None
 
     def follow(self, *, closely: bool) -> None:
@@ -77,8 +87,14 @@ class Scribe:
             return
         due = self._fresh_hops >= PARTIAL_EVERY_HOPS if closely else False
         due |= (self._fresh_hops > 0 and utterance.needs_settling) or utterance.open_seconds > MAX_BACKLOG_S / 2
-        if due and (self._pass is None or self._pass.done()):
+        if due and self._idle:
             self._start(self._recognise(utterance, Urgency.SPARE, judge=False))
+
+    def anticipate(self) -> None:
+        """The voice is fading. If that is the end, the words are known some 100 ms before the pause is."""
+        due = self._strong_hops >= SYLLABLE_HOPS and self._idle
+        if due and self.utterance and self.engines.asr.streams and (detector := self.detector) and detector.instant:
+            self._start(self._recognise(self.utterance, Urgency.SPARE, judge=True))
 
     def assess(self, *, judge: bool) -> None:
         if self.utterance:
@@ -92,10 +108,12 @@ class Scribe:
 
     def show(self) -> None:
         """A word is shown once two passes agree on it, since what has been sent cannot be taken back."""
-        words = written_words(self.so_far)
+        if not self.utterance or (self.utterance.hops - self._compared_at < SHOW_EVERY_HOPS and not self._whole):
+            return
+        words, self._compared_at = written_words(self.so_far), self.utterance.hops
         pairs, self._previous = zip(words, self._previous, strict=False), words
         agreed = [word for word, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)]
-        if self.utterance and (new := agreed[len(self._shown) :]):
+        if new := agreed[len(self._shown) :]:
             self._emit(WordsHeard(self.utterance.id, "".join(new)))
             self._shown += new
 
@@ -156,9 +174,13 @@ class Scribe:
         for task in self.unfinished:
             task.cancel()
 
+    @property
+    def _idle(self) -> bool:
+        return self._pass is None or self._pass.done()
+
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         self._stop()
-        self._fresh_hops = 0
+        self._fresh_hops = self._strong_hops = 0
         self._pass = asyncio.create_task(work)
 
     def _stop(self) -> None:
@@ -182,10 +204,11 @@ class Scribe:
         if at_pause:
             self._whole = transcript
         self._on_transcript(transcript, at_pause)
-        if at_pause and self._pass is asyncio.current_task():
-            await self._judge(audio, transcript, self.detector if judge else None)
+        anticipating = judge and urgency is Urgency.SPARE
+        if (at_pause or anticipating) and self._pass is asyncio.current_task():
+            await self._judge(audio, transcript, self.detector if judge else None, at_pause)
 
-    async def _judge(self, audio: Audio, transcript: Transcript, detector: TurnDetector | None) -> None:
+    async def _judge(self, audio: Audio, transcript: Transcript, detector: TurnDetector | None, at_pause: bool) -> None:
         try:
             probability = (
                 await detector.judge(audio, transcript) if detector and transcript.text and audio.seconds else 1
@@ -193,8 +216,8 @@ class Scribe:
         except Exception as error:
             log.warning("The turn detector failed: %s", describe(error))  # the floor's longest wait takes over
             return
-        if not self._fresh_hops:
-            self._on_verdict(probability)
+        if not (self._fresh_hops if at_pause else self.outdated):
+            self._on_verdict(probability, at_pause)
 
 
 def deadline(utterance: Utterance) -> asyncio.Timeout:

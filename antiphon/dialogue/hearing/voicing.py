@@ -18,6 +18,7 @@ VAD_LAG_S = 0.06  # after the end of a word
 LINGER_HOPS = 12  # if the VAD still hears speech this long after a stop, the voice had only sunk
 LOOK_BACK_HOPS = 100  # a start is dated back to where the VAD first heard speech, by this much at most
 TAIL_DB = 27  # this far below the last word's peak, a sound is its reverberation or a breath
+FADING_DB = 12  # and this far below it, a word may be ending
 PEAK_DECAY_DB = 0.1  # per hop
 DISTANT_DB = 22  # this far below the caller's usual level, a voice is someone else's
 QUIET_CALLER_DB = -28  # assumed of one who has not spoken yet
@@ -64,6 +65,10 @@ class Voicing:
     def speech(self) -> bool:
         """What the VAD alone says, even of a voice that does not stand out from the room."""
         return self._speech_hops > 0
+
+    @property
+    def fading(self) -> bool:
+        return self.level < self.peak - FADING_DB
 
     @property
     def stirring(self) -> bool:

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import re
+from dataclasses import replace
 
 from antiphon.dialogue.options import ReplyOptions
 from antiphon.dialogue.speaking.captioned import CaptionedReply
@@ -17,7 +19,7 @@ class Mind:
     def __init__(self, engines: Engines) -> None:
         self._engines = engines
         self._open: tuple[ChatModel, Chat] | None = None
-        self._prepared: tuple[object, Reply] | None = None
+        self._prepared: tuple[tuple[Prompt, ReplyOptions, str], Reply] | None = None
         self._latest: Reply | None = None
         self._reading: asyncio.Task[None] | None = None
 
@@ -33,12 +35,15 @@ class Mind:
 
     def read_ahead(self, prompt: Prompt) -> None:
         """The model has one cache for the call, which a reply in the making needs for itself."""
+        if self._prepared and self._prepared[0][0] != _gist(prompt):
+            self.abandon()
         if self._prepared is None and (self._latest is None or self._latest.track.finished):
             self._stop_reading()
             self._reading = asyncio.create_task(_read(self._chat(), prompt))
 
     def prepare(self, prompt: Prompt, options: ReplyOptions, language: str) -> Reply:
-        if self._prepared is None or self._prepared[0] != (prompt, options, language):
+        wanted = _gist(prompt), options, language
+        if self._prepared is None or self._prepared[0] != wanted:
             self.abandon()
             self._stop_reading()
             source = self._chat().generate(prompt)
@@ -47,7 +52,7 @@ class Mind:
             else:
                 reply = self._from_text(source, options, language)
             reply.speculative = True
-            self._prepared = (prompt, options, language), reply
+            self._prepared = wanted, reply
         return self._prepared[1]
 
     def answer(self, prompt: Prompt, options: ReplyOptions, language: str) -> Reply:
@@ -84,6 +89,12 @@ class Mind:
     def _stop_reading(self) -> None:
         if self._reading:
             self._reading.cancel()
+
+
+def _gist(prompt: Prompt) -> Prompt:
+    """Two passes over the same words often differ in capitals and punctuation, which is no reason to start again."""
+    *earlier, last = prompt.messages
+    return replace(prompt, messages=[*earlier, replace(last, text=re.sub(r"[.,?!]+(?!\S)", "", last.text).casefold())])
 
 
 async def _read(chat: Chat, prompt: Prompt) -> None:

@@ -78,6 +78,7 @@ class Head(TurnDetector):
 
     def __init__(self, weights: Weights, own_recogniser: Recogniser | None) -> None:
         self._weights, self._own_recogniser = weights, own_recogniser
+        self.instant = own_recogniser is None
 
     async def judge(self, audio: Audio, transcript: Transcript) -> float:
         if transcript.ending is None and self._own_recogniser:

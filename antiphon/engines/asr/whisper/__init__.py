@@ -25,7 +25,8 @@ class Whisper(Recogniser):
         self._model, self._is_base = model, is_base(name)
 
     async def transcribe(self, audio: Audio, draft: str, urgency: Urgency, language: str | None) -> Transcript:
-        transcript: Transcript = await self._model.call(urgency, "transcribe", audio, draft, language)
+        hurried = urgency is not Urgency.SPARE
+        transcript: Transcript = await self._model.call(urgency, "transcribe", audio, draft, language, hurried)
         return transcript if self._is_base else replace(transcript, ending=None)
 
 

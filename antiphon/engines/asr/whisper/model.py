@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from antiphon.audio import Audio
 from antiphon.audio.hops import RATE
 from antiphon.engines.asr import Transcript
-from antiphon.engines.asr.fancies import credible, levelled
+from antiphon.engines.asr.fancies import credible
 from antiphon.engines.asr.whisper.decoder import Decoder, Decoding
 from antiphon.engines.asr.whisper.encoder import STATES_PER_SECOND, Encoder
 from antiphon.languages import ENGLISH, is_unspaced
@@ -22,8 +22,8 @@ class Model:
         self._encoder, self._decoder = Encoder(folder), Decoder(folder)
         self.transcribe(Audio.silence(1, RATE), "")
 
-    def transcribe(self, audio: Audio, draft: str, language: str | None = ENGLISH) -> Transcript:
-        states, heard = self._encoder.encode(levelled(audio.at(RATE)))
+    def transcribe(self, audio: Audio, draft: str, language: str | None = ENGLISH, hurried: bool = False) -> Transcript:
+        states, heard = self._encoder.encode(audio.at(RATE), hurried=hurried)
         tokenizer = self._decoder.tokenizer
         written = draft if is_unspaced(draft[:1]) else f" {draft}"
         guess = tokenizer.encode(written, add_special_tokens=False).ids if draft else []
