@@ -34,7 +34,6 @@ class Cascade(Driver):
             Action.ANNOUNCE: self._turns.announce,
             Action.ASSESS: lambda: self._scribe.assess(judge=self._rules.silence_s is None),
             Action.PREPARE: self._prepare,
-            Action.ABANDON: self._mind.abandon,
             Action.COMMIT: self._end_turn,
             Action.DISCARD: self._discard_turn,
             Action.DUCK: lambda: self._mouth.set_gain(DUCKED),
@@ -99,7 +98,7 @@ class Cascade(Driver):
         # A client that marks its own turns means all the speech in them, however loud the room.
         voiced = voicing.on or (self._options.turns is None and voicing.speech)
         self._scribe.add(hop, voiced=voiced, level=voicing.level, fading=voicing.fading)
-        if self._scribe.outdated:
+        if self._scribe.outdated:  # a mere sound after a pause, such as the k of "milk", leaves the reply standing
             self._mind.abandon()
         if voicing.on and voicing.fading and not changed and self._may_anticipate:
             self._scribe.anticipate()

@@ -25,7 +25,6 @@ class Action(enum.Enum):
     ANNOUNCE = enum.auto()  # the user has the floor
     ASSESS = enum.auto()  # a pause: find out what was said, and how long to wait
     PREPARE = enum.auto()  # start a reply that nobody hears yet
-    ABANDON = enum.auto()  # the user went on: drop that reply
     COMMIT = enum.auto()  # the turn is over
     DISCARD = enum.auto()  # it was no turn
     DUCK = enum.auto()
@@ -98,8 +97,8 @@ class Floor:
             return [Action.LISTEN]
         if turn.paused_at is not None and turn.meaning is Meaning.WORDS and self._wait(turn) < HABIT_UP_TO_S:
             turn.allow(at - turn.paused_at)
-        prepared, turn.paused_at, turn.meaning, turn.prepared = turn.prepared, None, None, False
-        return [Action.ABANDON] if prepared else []
+        turn.paused_at, turn.meaning, turn.prepared = None, None, False
+        return []
 
     def voice_stopped(self, at: float) -> list[Action]:
         if self._turn is None:

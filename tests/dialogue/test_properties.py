@@ -35,7 +35,7 @@ class World:
     def tell(self, fact, *details):
         floor = self.floor
         if fact == "voice":
-            self.voice = not self.voice
+            self.voice, self.prepared = not self.voice, False
             self.do((floor.voice_started if self.voice else floor.voice_stopped)(self.now))
         elif fact == "partial":
             self.do(floor.heard_so_far(*details))
@@ -70,9 +70,6 @@ class World:
                 case Action.PREPARE:
                     assert self.announced and not (self.prepared or self.voice or self.replying)
                     self.prepared = True
-                case Action.ABANDON:
-                    assert self.prepared
-                    self.prepared = False
                 case Action.COMMIT | Action.DISCARD:
                     assert self.listening and not self.voice and self.giving_way_since is None
                     assert action is Action.DISCARD or self.announced
@@ -121,9 +118,9 @@ MOVES = st.one_of(
 )
 
 
-async def converse(moves):
+async def converse(moves, anticipates):
     async with calling(backchannels=True) as phone:
-        scripts = []
+        scripts, phone.engines.turn.instant = [], anticipates
         phone.engines.llm.answer = lambda _: scripts.pop() if scripts else STORY
         for move, detail in moves:
             if move == "cough":
@@ -147,10 +144,10 @@ async def converse(moves):
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(MOVES, min_size=4, max_size=12))
-def test_responses_end_once_no_stale_audio_plays_and_the_history_is_what_was_heard(moves):
+@given(st.lists(MOVES, min_size=4, max_size=12), st.booleans())
+def test_responses_end_once_no_stale_audio_plays_and_the_history_is_what_was_heard(moves, anticipates):
     with asyncio.Runner(loop_factory=lambda: looptime.new_event_loop(noop_cycles=2)) as runner:
-        phone, settled = runner.run(converse(moves))
+        phone, settled = runner.run(converse(moves, anticipates))
 
     current, sent_s = None, 0.0
     for event in settled:
