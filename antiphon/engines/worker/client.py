@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import logging
 import math
+import os
 import pickle
 import socket
 import sys
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 
 RESTART_DELAY_S, EXIT_WITHIN_S = 1.0, 5.0
 HUNG_AFTER_S = 25  # a worker whose job takes this long ends itself, and is replaced
+# glibc 2.35 and later then ask for huge pages, which take a tenth off a step of the default models.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 _STOPPED = "the engine worker stopped"
 
 # Told of each job of the current task: its model, how long it waited and ran, and whether anyone was waiting for it.
@@ -119,6 +122,7 @@ class Worker:
             self.process = process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "antiphon.engines.worker.process", *arguments),
                 pass_fds=[theirs.fileno()],
+                env={**_HUGE_PAGES, **os.environ},
                 stdin=asyncio.subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is for the server; the worker leaves when the line closes
             )
