@@ -98,7 +98,8 @@ class Cascade(Driver):
         # A client that marks its own turns means all the speech in them, however loud the room.
         voiced = voicing.on or (self._options.turns is None and voicing.speech)
         self._scribe.add(hop, voiced=voiced, level=voicing.level, fading=voicing.fading)
-        if self._scribe.outdated:  # a mere sound after a pause, such as the k of "milk", leaves the reply standing
+        # A mere sound after a pause, such as the k of "milk", matters only to a model that hears.
+        if self._scribe.outdated or (voiced and self._mind.model.hears):
             self._mind.abandon()
         if voicing.on and voicing.fading and not changed and self._may_anticipate:
             self._scribe.anticipate()

@@ -48,7 +48,7 @@ async def test_a_slow_model_answers_sooner_and_is_asked_once():
 
 @pytest.mark.parametrize(
     ("said", "early", "replies"),
-    [("Is it 3.5 now?", "is it, 3.5 now.", 1), ("Is it 3.5 now?", "Is it 35 now?", 2), ("Is it in?", "Is it on?", 2)],
+    [("Add 3.5 now.", "add, 3.5 now!", 1), ("Add 3.5 now.", "Add 35 now.", 2), ("Cancel it?", "Cancel it.", 2)],
 )
 async def test_it_stands_only_if_the_last_pass_hears_the_same_words(said, early, replies):
     async with calling() as phone:
@@ -70,18 +70,21 @@ async def test_it_is_dropped_as_soon_as_another_word_comes():
         assert phone.engines.llm.open_generations == 0 and not phone.of("response.created")
 
 
-async def test_a_consonant_after_a_short_pause_does_not_start_it_again():
+@pytest.mark.parametrize(("hears", "replies"), [(False, 1), (True, 2)])
+async def test_a_consonant_after_a_short_pause_starts_it_again_only_for_a_model_that_hears(hears, replies):
     async with calling() as phone:
         anticipating(phone)
+        phone.engines.llm.hears = hears
         await phone.stream(join([phone.engines.asr.speech("Any milk?"), np.zeros(RATE // 12), cough(0.07) / 2]))
         await phone.until("response.done")
-        assert asked(phone) == ["Any milk?"]
+        assert asked(phone) == ["Any milk?"] * replies
 
 
-@pytest.mark.parametrize(("hears", "turns"), [(True, TurnOptions()), (False, TurnOptions(silence_s=0.5))])
-async def test_a_model_that_hears_and_a_fixed_wait_get_no_early_start(hears, turns):
-    async with calling(turns=turns) as phone:
+@pytest.mark.parametrize(("hears", "wait", "early"), [(False, None, True), (True, None, False), (False, 0.5, False)])
+async def test_a_model_that_hears_and_a_fixed_wait_get_no_early_start(hears, wait, early):
+    async with calling(turns=TurnOptions(silence_s=wait)) as phone:
         anticipating(phone)
         phone.engines.llm.hears = hears
-        await phone.stream(phone.engines.asr.speech("Is it open?")[: -RATE // 50])
-        assert not asked(phone)
+        await phone.say("Is it open?")
+        await phone.wait(0.02)
+        assert bool(asked(phone)) == early

@@ -40,6 +40,11 @@ def test_a_long_sentence_is_not_taken_for_the_room():
     assert edges(QUIET, *syllables, (0.1, -38, 1), QUIET) == pytest.approx([2, 6.3], abs=0.02)
 
 
+def test_talk_that_never_breaks_becomes_the_room():
+    syllables = [(0.2, -20, 1), (0.1, -34, 1)]
+    assert len(edges(QUIET, *syllables * 45)) == 1 < len(edges(QUIET, *syllables * 60))
+
+
 def test_a_loud_sound_that_is_not_speech_is_no_voice():
     assert edges(QUIET, (0.5, -10, 0.1), QUIET) == []
 

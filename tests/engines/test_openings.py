@@ -18,10 +18,10 @@ def opening(samples):
 
 def test_one_is_found_only_by_a_clip_that_continues_all_of_it_and_not_by_much():
     openings = Openings(1 << 20)
-    openings.add(kept := opening(SOUND[:500]))
+    openings.add(opening(SOUND[:500]))
     other = SOUND.copy()
     other[499] = 0
-    assert openings.find(SOUND[:600], 100) is kept
+    assert len(openings.find(SOUND[:600], 100).samples) == 500
     assert [openings.find(clip, 100) for clip in (SOUND[:601], SOUND[:499], other[:600])] == [None] * 3
 
 
@@ -30,6 +30,7 @@ def test_the_oldest_leave_when_there_is_no_room_and_the_stale_at_once():
     openings = Openings(2 * opening(clips[0]).bytes)
     for clip in clips[:3]:
         openings.add(latest := opening(clip))
+    openings.add(opening(SOUND[1:]))  # too large to keep, so it evicts none
     assert [bool(openings.find(clip, 0)) for clip in clips] == [False, True, True, False]
     openings.add(replace(opening(clips[3]), made=latest.made + STALE_S + 1))
     assert [bool(openings.find(clip, 0)) for clip in clips] == [False, False, False, True]

@@ -11,7 +11,7 @@ from antiphon.engines.asr import last_sentence
 # The probability that the turn is over, and the seconds to wait at that probability.
 CURVE = ((0.02, 1.7), (0.1, 1.45), (0.22, 1.05), (0.5, 0.9), (0.8, 0.4), (0.9, 0.24), (0.97, 0.2))
 UNSURE = 0.1
-WORTH_PREPARING = 0.25  # a reply, while the last word still fades
+WORTH_PREPARING = 0.25  # at this probability, a reply is begun while the last word still fades
 # People give the background first and then ask, so a plain statement leaves room for another sentence.
 AFTER_A_STATEMENT = 0.5
 SCALES: dict[Eagerness, float] = {"low": 2.0, "medium": 1.0, "auto": 1.0, "high": 0.55}

@@ -5,6 +5,7 @@ from collections import deque
 
 WINDOW_HOPS, EVERY_HOPS, BLOCK_HOPS = 300, 10, 5
 WORDLESS_BLOCKS = 6
+LONGEST_BREATH_HOPS = 1500  # speech that has no break for longer is a background
 STEADY_DB = 9  # one near voice varies more than this
 MARGIN_DB = 4
 SAME_ROOM_DB = 6
@@ -20,7 +21,7 @@ class Room:
         self._speech = deque([0] * 2, WINDOW_HOPS // BLOCK_HOPS)
         self._wordless = deque([self.floor] * 2, WORDLESS_BLOCKS)  # the levels of the latest blocks with no speech
         self._block_power = 0.0
-        self._block_speech = self._count = 0
+        self._block_speech = self._count = self._wordless_at = 0
         self._margin: float = MARGIN_DB
         self._wordless_floor = -200.0
 
@@ -33,6 +34,7 @@ class Room:
             self._speech.append(self._block_speech)
             if not self._block_speech:
                 self._wordless.append(self._levels[-1])
+                self._wordless_at = self._count
             self._block_power, self._block_speech = 0.0, 0
         if self._count % EVERY_HOPS == 0:
             self._learn()
@@ -45,6 +47,7 @@ class Room:
             self.talks, self._margin, self._wordless_floor = False, MARGIN_DB, self.floor
         elif share > 0.5 and high - self.floor < STEADY_DB and self.floor > self._wordless_floor + SAME_ROOM_DB:
             self.talks, self._margin = True, high - self.floor + 2
-        if not self.talks:  # or a long sentence would become its own background, and lose its soft ending
+        # A long sentence must not become its own background, or it would lose its soft ending.
+        if not self.talks and self._count - self._wordless_at < LONGEST_BREATH_HOPS:
             self.floor = min(self.floor, sorted(self._wordless)[1])
         self.level = self.floor + self._margin

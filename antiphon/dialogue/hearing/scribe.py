@@ -24,7 +24,7 @@ from antiphon.languages import written_words
 log = logging.getLogger(__name__)
 
 PARTIAL_EVERY_HOPS = 45  # of voice
-SYLLABLE_HOPS, WORD_HOPS = 5, 15  # the least of full voice that each takes
+SYLLABLE_HOPS, WORD_HOPS = 5, 15  # each has at least this much voice that is not fading
 SHOW_EVERY_HOPS = 30  # two passes that are closer agree on mistakes too
 DEADLINE_S, DEADLINE_PER_SECOND = 15.0, 1.0
 MAX_BACKLOG_S, MAX_UNFINISHED = 60, 4  # beyond these, input waits for the recogniser
@@ -204,8 +204,8 @@ class Scribe:
         if at_pause:
             self._whole = transcript
         self._on_transcript(transcript, at_pause)
-        anticipating = judge and urgency is Urgency.SPARE
-        if (at_pause or anticipating) and self._pass is asyncio.current_task():
+        # A pass at a pause that has since ended gets no verdict. One that anticipates a pause does.
+        if (at_pause if urgency is Urgency.NOW else judge) and self._pass is asyncio.current_task():
             await self._judge(audio, transcript, self.detector if judge else None, at_pause)
 
     async def _judge(self, audio: Audio, transcript: Transcript, detector: TurnDetector | None, at_pause: bool) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 from dataclasses import replace
 
 from antiphon.dialogue.options import ReplyOptions
@@ -92,9 +91,8 @@ class Mind:
 
 
 def _gist(prompt: Prompt) -> Prompt:
-    """Two passes over the same words often differ in capitals and punctuation, which is no reason to start again."""
     *earlier, last = prompt.messages
-    return replace(prompt, messages=[*earlier, replace(last, text=re.sub(r"[.,?!]+(?!\S)", "", last.text).casefold())])
+    return replace(prompt, messages=[*earlier, replace(last, text=last.gist)])
 
 
 async def _read(chat: Chat, prompt: Prompt) -> None:

@@ -1,5 +1,6 @@
 """Language models."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -34,6 +35,11 @@ class Message:
     text: str
     call: ToolCall | None = None
     audio: Audio | None = field(default=None, compare=False)  # of a recent user's turn, for a model that hears
+
+    @property
+    def gist(self) -> str:
+        """Without the capitals, commas and full stops in which two transcripts of the same words often differ."""
+        return re.sub(r"[.,!]+(?!\S)", "", self.text).casefold()
 
 
 @dataclass(frozen=True)

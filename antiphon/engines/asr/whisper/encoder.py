@@ -52,8 +52,7 @@ class Encoder:
         audio = {name: _join(name, *earlier, fresh, silence) for name in fresh if name.startswith("audio")}
         # Only a whole pass is kept: building one partial pass on another costs four points of word error rate.
         if not opening and (places := _places(seconds - HINDSIGHT_S)) > OVERLAP:
-            settled = {name: value.copy() for name, value in _part(fresh, 0, places).items()}
-            self._openings.add(Opening(samples, places, settled))
+            self._openings.add(Opening(samples, places, _part(fresh, 0, places)))
         return _join("states", *earlier, fresh)[0], audio
 
     def _run(self, samples: Samples, first: int, last: int, past: Arrays) -> Arrays:

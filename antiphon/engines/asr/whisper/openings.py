@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -41,6 +41,9 @@ class Openings:
 
     def add(self, new: Opening) -> None:
         """It takes the place of the one that it continues, and of the oldest if there is no room."""
+        if new.bytes > self._max_bytes:
+            return
+        new = replace(new, arrays={name: view.copy() for name, view in new.arrays.items()})
         with self._changing:
             kept = [*(old for old in self._kept if new.made - old.made < STALE_S and not old.opens(new.samples)), new]
             while sum(opening.bytes for opening in kept) > self._max_bytes:

@@ -110,12 +110,12 @@ class Intents:
         self._open: dict[tuple[str, str], str] = {}  # the tool for each recent request that lacked an argument
 
     def left_open(self, tool: Tool, request: Message) -> None:
-        self._open = dict([*self._open.items(), ((request.id, request.text), tool.name)][-EXCHANGES_SEEN:])
+        self._open = dict([*self._open.items(), ((request.id, request.gist), tool.name)][-EXCHANGES_SEEN:])
 
     def has_asked(self, tool: Tool, messages: Sequence[Message]) -> bool:
         """Whether the user is answering a question about this tool's arguments."""
         replies = [place for place, message in enumerate(messages) if message.role == "assistant"]
-        return any(self._open.get((messages[i - 1].id, messages[i - 1].text)) == tool.name for i in replies[-1:])
+        return any(self._open.get((messages[i - 1].id, messages[i - 1].gist)) == tool.name for i in replies[-1:])
 
     def read_ahead(self, tools: Sequence[Tool], messages: Sequence[Message]) -> Steps[None]:
         tokens = yield from self._tokens(tools, messages, "")
@@ -176,7 +176,7 @@ class Intents:
                 last.intent = last.intent or message.call.name
             elif message.role == "assistant":
                 last.reply = last.reply or message.text
-                last.intent = last.intent or self._open.get((before.id, before.text), "")
+                last.intent = last.intent or self._open.get((before.id, before.gist), "")
         if exchanges[-1].reply:
             exchanges.append(Exchange(""))
         return [*(exchange for exchange in exchanges[:-1] if exchange.said), exchanges[-1]]
