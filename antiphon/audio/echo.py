@@ -105,12 +105,12 @@ class EchoFilter:
     def _find_lag(self) -> int | None:
         played, heard = self._played.samples, self._heard.samples
         size = 1 << len(played).bit_length()
-        band = slice(size * 200 // RATE, size * 3600 // RATE)
+        band = slice(size * 200 // RATE, size * 7000 // RATE)
         # Scaled, since NumPy otherwise transforms in double precision.
         cross = (
             np.fft.rfft(played, size, norm="ortho")[band] * np.fft.rfft(heard * _TAPER, size, norm="ortho")[band].conj()
         )
-        # Whitened, or any two voices of one pitch would match; and within the band that a phone line keeps.
+        # Whitened, or any two voices of one pitch would match. The band reaches up to the s of "Sure".
         whitened = np.zeros(size // 2 + 1, np.complex64)
         whitened[band] = cross * (1 / (np.abs(cross) + 1e-9 / size))
         likeness = np.abs(np.fft.irfft(whitened)[: REACH + 1])

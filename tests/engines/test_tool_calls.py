@@ -13,6 +13,7 @@ from antiphon.engines.llm import Message, Prompt, Tool, ToolCall
 from antiphon.engines.llm.stepwise import notes
 from antiphon.engines.llm.stepwise.chat import Model
 from antiphon.engines.llm.stepwise.grounds import made_up
+from antiphon.engines.llm.stepwise.intent import Intents
 from antiphon.engines.llm.stepwise.prompt import Template
 from antiphon.engines.llm.stepwise.steps import STEP_TOKENS, Cache
 from antiphon.errors import InputError
@@ -217,3 +218,11 @@ def test_too_many_tools_are_an_error(rig):
 
 def test_a_result_that_is_nested_too_deeply_stays_text():
     assert notes.result_of(used("[" * 3000 + "]" * 3000)[1]).startswith("[[[")
+
+
+@pytest.mark.parametrize(("kept", "remembered"), [("Tell me the time.", True), ("Tell me the date.", False)])
+def test_a_question_about_an_argument_is_remembered_though_the_request_was_punctuated_later(kept, remembered):
+    intents = Intents(None, None, None, 0)
+    intents.left_open(TIME, Message("a", "user", "tell me the time"))
+    history = [RULES, Message("a", "user", kept), Message("b", "assistant", "Where?"), Message("c", "user", "Oslo.")]
+    assert intents.has_asked(TIME, history) == remembered
