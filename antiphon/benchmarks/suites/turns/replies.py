@@ -5,8 +5,9 @@ from antiphon.benchmarks.runs import Result
 from antiphon.benchmarks.suites.turns.trial import LONGEST_REPLY_S, Trial, count, ms, percentiles
 from antiphon.clients.caller import Caller
 from antiphon.clients.exchange import Exchange, take_turn
+from antiphon.dialogue.options import SPOKEN_STYLE
 
-INSTRUCTIONS = "You help people by voice. Keep every answer to a sentence or two."
+INSTRUCTIONS = SPOKEN_STYLE  # the default, which is what a call over a phone line gets
 _ECHO_LISTEN_S = 10  # an agent that answers itself never finishes
 
 
