@@ -13,8 +13,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from antiphon.benchmarks.calls import Rig, Server, Unreachable, identity
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.runs import Item, Journal, Outcome, Plan, Run, System
+from antiphon.benchmarks.runs.items import digest
 from antiphon.benchmarks.suite import Suite
 from antiphon.benchmarks.together import together
 from antiphon.errors import InputError, describe

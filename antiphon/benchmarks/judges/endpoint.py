@@ -10,9 +10,8 @@ import time
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.judges.prompt import messages
-from antiphon.benchmarks.judges.question import Answer, Question
+from antiphon.benchmarks.judges.question import Answer, Question, digest
 from antiphon.engines.http import Refused
 from antiphon.engines.kind import Site
 from antiphon.engines.llm import Message
@@ -85,7 +84,7 @@ async def start(site: Site, *, seed: int, hears: bool) -> Endpoint:
 def mark_for(question: Question) -> str:
     """What a verdict begins with. Its number is nowhere in the material, so no quotation can pass for a verdict."""
     whole, text = question.digest(), str(list(question.material.items()))
-    numbers = (str(100_000 + int(digest(whole, attempt), 16) % 900_000) for attempt in itertools.count())
+    numbers = (str(100_000 + int(digest([whole, attempt]), 16) % 900_000) for attempt in itertools.count())
     return f"Verdict {next(number for number in numbers if number not in text)}"
 
 

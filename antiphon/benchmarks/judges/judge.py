@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.judges.answers import Answers
 from antiphon.benchmarks.judges.prompt import fitted
-from antiphon.benchmarks.judges.question import Answer, Material, Model, Question, Value, Verdict
+from antiphon.benchmarks.judges.question import Answer, Material, Model, Question, Value, Verdict, digest
 from antiphon.errors import EngineError, InputError
 
 LEAST_ODDS = 1e-9
@@ -76,7 +75,7 @@ class Judge:
 
     async def _answer(self, question: Question) -> tuple[Answer, bool]:
         """And whether it was in the cache."""
-        key = digest(self._model.identity, await asyncio.to_thread(question.digest))
+        key = digest([self._model.identity, await asyncio.to_thread(question.digest)])
         async with self._asking.setdefault(key, asyncio.Lock()):  # the same question twice at once is paid for once
             if answer := await asyncio.to_thread(self._answers.get, key):
                 return answer, True

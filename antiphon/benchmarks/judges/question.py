@@ -1,12 +1,12 @@
 """What a judge is asked, and what it gives back."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Generic, Literal, Protocol, TypeVar
 
 from antiphon.audio import Audio
-from antiphon.benchmarks.digest import digest
 
 Material = Mapping[str, str | Audio]  # by name, in the order in which the judge gets it
 Value = TypeVar("Value", str, int)
@@ -26,7 +26,7 @@ class Question:
             ]
             for name, piece in self.material.items()
         ]
-        return digest(self.task, pieces, self.labels)
+        return digest([self.task, pieces, self.labels])
 
 
 @dataclass(frozen=True)
@@ -60,3 +60,7 @@ class Verdict(Generic[Value]):
     def score(self: "Verdict[int]") -> float | None:
         """The expected score. Average this, since a small model's likeliest score is the same for most replies."""
         return None if self.value is None else sum(value * odds for value, odds in self.odds.items())
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

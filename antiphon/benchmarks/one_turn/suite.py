@@ -10,10 +10,10 @@ from tqdm import tqdm
 
 from antiphon.audio import Audio
 from antiphon.benchmarks.calls import Rig
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.grouping import grouped
 from antiphon.benchmarks.one_turn.turn import Turn
 from antiphon.benchmarks.runs import Dataset, Item, Result
+from antiphon.benchmarks.runs.items import digest
 from antiphon.benchmarks.suite import Flags, Suite
 from antiphon.benchmarks.synth import Cue, Studio
 from antiphon.errors import AntiphonError, InputError
@@ -51,7 +51,7 @@ class OneTurn(Suite):
 
     def choose(self, items: Sequence[Item]) -> list[Item]:
         """By the text and not by its place, so that pairs survive where a condition lacks a clip."""
-        shuffled = sorted(items, key=lambda item: digest(self.seed, item.facts["text_id"]))
+        shuffled = sorted(items, key=lambda item: digest([self.seed, item.facts["text_id"]]))
         groups = grouped(shuffled, lambda item: item.group)
         chosen = {item.id for group in groups.values() for item in group[: self.limit]}
         self._cues = {item_id: cue for item_id, cue in self._cues.items() if item_id in chosen}

@@ -2,13 +2,12 @@
 
 import functools
 import hashlib
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-from antiphon.benchmarks.digest import digest
 
 Result = dict[str, Any]  # anything that JSON can hold
 
@@ -30,6 +29,10 @@ class Item:
 class Dataset:
     items: Sequence[Item]
     not_run: Mapping[str, str] = field(default_factory=dict)  # conditions that it lacks, and why
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def file_name(text: str) -> str:

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from antiphon.audio import Audio, Samples, hops, join
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.synth import takes
-from antiphon.benchmarks.synth.cue import RATE, CannotMake, Cue, Unintelligible
+from antiphon.benchmarks.synth.cue import RATE, CannotMake, Cue, Unintelligible, digest
 from antiphon.benchmarks.synth.takes import Take
 from antiphon.benchmarks.synth.wording import Phrase, error_rate, phrases
 from antiphon.dialogue.options import ReplyOptions

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from antiphon.benchmarks.digest import digest
-from antiphon.benchmarks.synth.cue import CannotMake, Cue
+from antiphon.benchmarks.synth.cue import CannotMake, Cue, digest
 from antiphon.benchmarks.synth.wording import FILLERS
 from antiphon.engines import catalogue
 from antiphon.engines.kind import Spec

@@ -1,5 +1,6 @@
 """What the studio is asked for, and what it gives."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Literal
 import numpy as np
 
 from antiphon.audio import Audio
-from antiphon.benchmarks.digest import digest
 from antiphon.errors import AntiphonError, InputError
 
 RATE = 24_000
@@ -93,6 +93,10 @@ class Spoken:
     ignore: str = ""  # the words of the interferer and the aside
     ignore_span: Span | None = None
     mix: Mapping[str, object] = field(default_factory=dict)  # the values that were drawn, fit for JSON
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def _within(what: str, value: float, least: float, most: float) -> None:

@@ -14,10 +14,9 @@ from tqdm import tqdm
 
 from antiphon import tables
 from antiphon.audio.files import make_folder
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.runs import append_line
 from antiphon.benchmarks.synth.conditions import Props, under
-from antiphon.benchmarks.synth.cue import MAX_CHARACTERS, Cue, Spoken
+from antiphon.benchmarks.synth.cue import MAX_CHARACTERS, Cue, Spoken, digest
 from antiphon.benchmarks.synth.studio import Studio
 from antiphon.benchmarks.synth.takes import write_flac
 from antiphon.errors import AntiphonError, InputError

@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from antiphon.audio import Audio
 from antiphon.audio.files import make_folder, read_audio
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.listener import Listener, Word
 from antiphon.benchmarks.runs import Item, Outcome, write_text
+from antiphon.benchmarks.runs.items import digest
 from antiphon.benchmarks.scores import Example
 from antiphon.benchmarks.suites.full_duplex_bench import files, layout
 from antiphon.benchmarks.suites.full_duplex_bench.files import Derived, Transcript
@@ -31,7 +31,7 @@ class Transcriber:
 
     def transcribe(self, path: Path, since: float) -> Transcript:
         sound = Item("", files={"audio": path}).digest_of_files()
-        kept = self._folder / f"{digest(sound, since, self._spec)}.json"
+        kept = self._folder / f"{digest([sound, since, self._spec])}.json"
         with contextlib.suppress(InputError):  # it is missing, or damaged
             return read_json(kept, Transcript)
         audio = read_audio(path)

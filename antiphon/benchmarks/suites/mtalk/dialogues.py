@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args
 
 from antiphon.audio import Audio
 from antiphon.audio.files import read_audio
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.runs import Item, Outcome, Run
+from antiphon.benchmarks.runs.items import digest
 from antiphon.benchmarks.suites.mtalk import parquet
 from antiphon.errors import InputError
 from antiphon.languages import written_words

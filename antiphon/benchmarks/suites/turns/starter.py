@@ -12,8 +12,8 @@ import soundfile
 from antiphon.audio import Audio
 from antiphon.audio.files import make_folder
 from antiphon.audio.manifest import Clip, speech_span
-from antiphon.benchmarks.digest import digest
 from antiphon.benchmarks.runs import write_text
+from antiphon.benchmarks.runs.items import digest
 from antiphon.recital import recite_all
 from antiphon.settings import Settings
 
